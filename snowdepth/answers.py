@@ -1,0 +1,30 @@
+"""What a model says about each row."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from snowdepth.arrays import Floats
+
+
+class Status(IntEnum):
+    """The codes are also the values of a map's status band."""
+
+    OK = 0
+    OUTSIDE = 1
+    MISSING = 2
+    INVALID = 3
+
+
+STATUS_NAMES = tuple(status.name.lower() for status in Status)
+
+
+class Answers(NamedTuple):
+    """One entry a row. Numbers are metres to six decimals, and NaN where they are withheld."""
+
+    snow_depth: Floats
+    lower: Floats
+    upper: Floats
+    status: NDArray[np.uint8]

@@ -1,0 +1,14 @@
+"""Names for the array types that pass between modules."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+# Shape (features, rows), C order, canonical units. NaN is missing; infinity is unreadable.
+Values: TypeAlias = NDArray[np.float64]
+# The contents of an arrays.npz.
+Stored: TypeAlias = Mapping[str, Array]

@@ -1,0 +1,71 @@
+"""Results for standard output and progress for standard error. Users' text is never markup."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from snowdepth.scores import Scores
+
+SCORE_HEADINGS = ("RMSE m", "R2", "MAPE %", "MAE m", "bias m")
+
+
+def note(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def print_json(document: Any) -> None:
+    click.echo(json.dumps(document, indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Aligned columns that are never wrapped or cut, so that they can be piped."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1))
+    for row in rows:
+        table.add_row(*row)
+    Console(markup=False, emoji=False, highlight=False, width=10_000).print(table)
+
+
+def score_cells(scores: "Scores") -> list[str]:
+    """The cells under SCORE_HEADINGS."""
+    return [
+        f"{scores.rmse:.3f}",
+        "-" if scores.r2 is None else f"{scores.r2:.3f}",
+        "-" if scores.mape is None else f"{scores.mape:.1f}",
+        f"{scores.mae:.3f}",
+        f"{scores.bias:+.3f}",
+    ]
+
+
+def print_scores(labelled: Mapping[str, "Scores"]) -> None:
+    print_table(
+        ("", *SCORE_HEADINGS, "rows"),
+        ([label, *score_cells(scores), f"{scores.rows:,}"] for label, scores in labelled.items()),
+    )
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Yield `report(step, done, total)`. Away from a terminal, each new step prints one line."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    label = TextColumn("{task.description}", markup=False)
+    columns = (label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=console, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=None)
+
+        def report(step: str, done: int, total: int) -> None:
+            if not console.is_terminal and step != bar.tasks[0].description:
+                note(step)
+            bar.update(task, description=step, completed=done, total=total)
+
+        yield report

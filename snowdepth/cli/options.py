@@ -1,0 +1,24 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+
+import click
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+
+models_dir = click.option(
+    "--models-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="SNOWDEPTH_MODELS_DIR",
+    show_envvar=True,
+    help="The model folder. Default: ./models, or for reading, the shipped models if it has none.",
+)
+model = click.option(
+    "--model", "-m", metavar="NAME[@VERSION]", help="Default: the folder's default model."
+)
+extrapolate = click.option(
+    "--extrapolate", is_flag=True, help="Give numbers also where the status is 'outside'."
+)
+overwrite = click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

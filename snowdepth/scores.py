@@ -1,0 +1,37 @@
+"""How close predicted depths are to observed ones."""
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from snowdepth.arrays import Floats
+
+# A percentage of next to no snow is unbounded, and below lidar's own error it means nothing.
+MAPE_FLOOR = 0.05  # m
+
+
+class Scores(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    rmse: float = Field(description="Root mean square error, m")
+    r2: float | None = Field(description="Share of variance explained; null if depth never varies")
+    mape: float | None = Field(
+        description="Mean absolute percentage error, %, over depths of 0.05 m or more"
+    )
+    mae: float = Field(description="Mean absolute error, m")
+    bias: float = Field(description="Mean of predicted minus observed, m")
+    rows: int
+
+
+def score(observed: Floats, predicted: Floats) -> Scores:
+    """Scores of one or more finite pairs."""
+    error = predicted - observed
+    deep = observed >= MAPE_FLOOR
+    square_error = float(np.mean(error**2))
+    return Scores(
+        rmse=square_error**0.5,
+        r2=1 - square_error / float(np.var(observed)) if np.ptp(observed) > 1e-9 else None,
+        mape=100 * float(np.mean(np.abs(error[deep]) / observed[deep])) if deep.any() else None,
+        mae=float(np.mean(np.abs(error))),
+        bias=float(np.mean(error)),
+        rows=len(observed),
+    )

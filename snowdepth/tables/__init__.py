@@ -1,0 +1,1 @@
+"""Tables as bytes and as named columns."""

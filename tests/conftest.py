@@ -1,0 +1,54 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+# Read once: commands under test change folder, and some tests point the variable elsewhere.
+_DATA = os.environ.get("SNOWDEPTH_DATA_DIR") and Path(os.environ["SNOWDEPTH_DATA_DIR"]).resolve()
+for _name in [name for name in os.environ if name.startswith("SNOWDEPTH_")]:
+    if _name != "SNOWDEPTH_TESTS_NEED_ALL":
+        del os.environ[_name]
+if _DATA:
+    os.environ["SNOWDEPTH_DATA_DIR"] = str(_DATA)
+
+
+@pytest.fixture(scope="session")
+def unavailable():
+    """Skip for want of data or a program, except where the whole suite has to run."""
+
+    def unavailable(reason):
+        (pytest.fail if os.environ.get("SNOWDEPTH_TESTS_NEED_ALL") else pytest.skip)(reason)
+
+    return unavailable
+
+
+@pytest.fixture(scope="session")
+def real_data(unavailable):
+    """The path of a public data file, such as real_data("snow_depth_data.csv")."""
+
+    def real_data(name):
+        if not _DATA or not (_DATA / name).exists():
+            unavailable(f"needs {name} in SNOWDEPTH_DATA_DIR; see data/README.md")
+        return _DATA / name
+
+    return real_data
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run the real command, in a process of its own."""
+
+    def cli(*arguments, env=None, **options):
+        return subprocess.run(
+            [sys.executable, "-m", "snowdepth", *map(str, arguments)],
+            env={**os.environ, **(env or {})},
+            **{"capture_output": True, "text": True, "timeout": 280, **options},
+        )
+
+    return cli

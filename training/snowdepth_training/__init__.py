@@ -1,0 +1,1 @@
+"""Fitting, validation and reports. The only package that imports TensorFlow."""
