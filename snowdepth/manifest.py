@@ -62,6 +62,14 @@ class Validation(_Record):
     outside_share: float = Field(description="Share of held-out rows that were outside")
 
 
+class Figure(_Record):
+    """A picture drawn at training time, while the rows were at hand."""
+
+    file: str
+    title: str
+    caption: str
+
+
 class Manifest(_Record):
     """The model folder fills in `version` and `files` as it publishes."""
 
@@ -82,6 +90,7 @@ class Manifest(_Record):
     data: TrainingData
     scene: Provenance = Provenance()
     libraries: dict[str, str] = Field(description="Versions, by distribution name")
+    figures: list[Figure] = []
     files: dict[str, str] = Field({}, description="SHA-256 of each file of the version")
 
     @property

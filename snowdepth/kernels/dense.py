@@ -1,0 +1,86 @@
+"""Dense layers in float32, 64 rows at a time, so that activations never leave the cache."""
+
+import numpy as np
+
+from snowdepth.arrays import Array, Floats
+from snowdepth.kernels.jit import inlined, kernel
+from snowdepth.kernels.lanes import LANES, MANY_REGISTERS, load, multiply_add, repeat, store
+from snowdepth.kernels.scratch import lane_rows
+
+ACTIVATIONS = ("linear", "relu", "sigmoid", "tanh")
+_LINEAR, _RELU, _SIGMOID, _TANH = range(4)
+
+
+@inlined
+def _sigmoid(x: float) -> float:
+    # exp(-x) as the 256th power of a short series. It is exact to float32, and unlike a call to
+    # the C library, it vectorises.
+    r = min(max(-x, -40.0), 40.0) / 256
+    e = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
+    for _ in range(8):
+        e *= e
+    return 1 / (1 + e)
+
+
+@inlined
+def _activate(values: Array, activation: int) -> None:
+    if activation == _RELU:
+        for at in range(len(values)):
+            values[at] = max(values[at], np.float32(0))
+    elif activation == _SIGMOID:
+        for at in range(len(values)):
+            values[at] = _sigmoid(np.float64(values[at]))
+    elif activation == _TANH:
+        for at in range(len(values)):
+            values[at] = 2 * _sigmoid(2 * np.float64(values[at])) - 1
+
+
+@inlined
+def _layer(source: Array, weights: Array, result: Array) -> None:
+    """`weights` has a row for each unit: a weight for each input, then the bias."""
+    units, inputs = weights.shape[0], weights.shape[1] - 1
+    grouped = units - units % 4 if MANY_REGISTERS else 0
+    for unit in range(0, grouped, 4):
+        a, b = repeat(weights[unit, inputs]), repeat(weights[unit + 1, inputs])
+        c, d = repeat(weights[unit + 2, inputs]), repeat(weights[unit + 3, inputs])
+        for at in range(inputs):
+            column = load(source, at * LANES)
+            a = multiply_add(column, repeat(weights[unit, at]), a)
+            b = multiply_add(column, repeat(weights[unit + 1, at]), b)
+            c = multiply_add(column, repeat(weights[unit + 2, at]), c)
+            d = multiply_add(column, repeat(weights[unit + 3, at]), d)
+        store(result, unit * LANES, a)
+        store(result, (unit + 1) * LANES, b)
+        store(result, (unit + 2) * LANES, c)
+        store(result, (unit + 3) * LANES, d)
+    for unit in range(grouped, units):
+        a = repeat(weights[unit, inputs])
+        for at in range(inputs):
+            a = multiply_add(load(source, at * LANES), repeat(weights[unit, at]), a)
+        store(result, unit * LANES, a)
+
+
+@kernel
+def run_network(inputs: Array, widths: Array, activations: Array, weights: Array) -> Floats:
+    """`inputs` is float32 (features, rows), and `weights` is every layer's rows, end to end."""
+    features, rows = inputs.shape
+    outputs = np.empty(rows)
+    widest = 0
+    for width in widths:
+        widest = max(widest, width)
+    source, result = lane_rows(widest), lane_rows(widest)
+    for first in range(0, rows, LANES):
+        size = min(LANES, rows - first)
+        for feature in range(features):
+            for lane in range(LANES):
+                source[feature, lane] = inputs[feature, first + min(lane, size - 1)]
+        start = 0
+        for layer in range(len(activations)):
+            units, length = widths[layer + 1], widths[layer] + 1
+            _layer(source, weights[start : start + units * length].reshape(units, length), result)
+            _activate(result.reshape(-1)[: units * LANES], activations[layer])
+            start += units * length
+            source, result = result, source
+        for lane in range(size):
+            outputs[first + lane] = source[0, lane]
+    return outputs

@@ -1,0 +1,70 @@
+"""Small simulated models with known answers, published with no training."""
+
+import numpy as np
+
+from snowdepth.applicability import export_applicability
+from snowdepth.features import quantity
+from snowdepth.folder import ModelFolder
+from snowdepth.intervals import export_intervals
+from snowdepth.manifest import ColumnSummary, Histogram, Manifest, TrainingData, Validation
+from snowdepth.predictors.polynomial import export_polynomial
+from snowdepth.predictors.scaling import export_scaling
+from snowdepth.publishing import publish
+from snowdepth.scores import Scores
+
+RADAR = {"amplitude": 0.2, "coherence": 0.85, "unwrapped_phase": -8.8, "incidence_angle": 0.8}
+
+
+def summary(name, centre):
+    return ColumnSummary(
+        name=name,
+        unit=quantity(name).unit,
+        min=centre - 0.1,
+        max=centre + 0.1,
+        mean=centre,
+        std=0.05,
+        quartiles=(centre - 0.05, centre, centre + 0.05),
+        histogram=Histogram(edges=[centre], counts=[50, 50]),
+    )
+
+
+def publish_fake(path, name="fake", *, depth=1.0, centre=RADAR, export=None, files=None, **fields):
+    """Gives `depth` +- 0.25 at `centre`, and rises 1, 2, 3... m per unit of each feature in turn.
+
+    Rows further than 1 from `centre` are outside. `export` replaces arrays, and `fields` replace
+    parts of the manifest.
+    """
+    count, middle = len(centre), np.array(list(centre.values()))
+    scores = Scores(rmse=0.15, r2=0.8, mape=12, mae=0.1, bias=0, rows=100)
+    manifest = Manifest(
+        name=name,
+        family="linear",
+        created="2027-01-01T00:00:00Z",
+        features=[summary(*each) for each in centre.items()],
+        target=summary("snow_depth", depth),
+        scores=scores,
+        beats_mean=True,
+        validation=Validation(
+            scheme="consecutive-rows",
+            description="simulated",
+            folds=5,
+            random_split=scores,
+            mean_baseline=scores.model_copy(update={"rmse": 0.5, "r2": 0.0}),
+            interval_coverage=0.9,
+            interval_width=0.5,
+            outside_share=0.01,
+        ),
+        importances=dict.fromkeys(centre, 1 / count),
+        recipe={},
+        seed=0,
+        data=TrainingData(name="simulated", sha256="0" * 64, rows=100, dropped={}),
+        libraries={},
+    ).model_copy(update=fields)
+    scaling = export_scaling(count, subtract=middle)
+    arrays = {
+        **export_polynomial(scaling, np.eye(count), np.arange(1, count + 1), depth),
+        **export_applicability(middle, np.ones(count), np.zeros((1, count)), 1.0),
+        **export_intervals(0.25),
+        **(export or {}),
+    }
+    return publish(ModelFolder(path), manifest, arrays, files or {})

@@ -1,0 +1,1 @@
+"""Training's subcommands. They import heavy libraries only once they run."""
