@@ -1,0 +1,65 @@
+"""snowdepth train"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from snowdepth.cli import options
+
+
+def comma_separated(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    return [name.strip() for each in given for name in each.split(",") if name.strip()]
+
+
+@click.command()
+@click.argument("data")
+@click.option("--name", metavar="N", help="Publish as N-FAMILY. Default: the file's stem.")
+@click.option(
+    "--family",
+    "families",
+    multiple=True,
+    metavar="F[,F...]",
+    callback=comma_separated,
+    help="Default: linear, dnn and forest. An unknown name lists them all.",
+)
+@click.option(
+    "--recipe",
+    type=options.EXISTING_FILE,
+    help="A TOML file that names one family and sets its options.",
+)
+@click.option("--target", metavar="COLUMN", help="The column of depths. Default: snow_depth.")
+@click.option(
+    "--features",
+    multiple=True,
+    metavar="A,B,...",
+    callback=comma_separated,
+    help="Default: every numeric column but ids, coordinates, dates and other depths.",
+)
+@click.option(
+    "--block-size",
+    type=float,
+    metavar="METRES",
+    help="The side of the spatial validation blocks. Default: chosen from the data.",
+)
+@click.option("--tune", is_flag=True, help="Search each family's options, in nested folds.")
+@click.option("--seed", type=click.IntRange(0, 2**31 - 1), help="Default: the recipe's, or 0.")
+@options.models_dir
+@options.as_json
+def train(data: str, models_dir: Path | None, as_json: bool, **settings: Any) -> None:
+    """Fit, validate and publish models.
+
+    DATA is a CSV, Parquet or Arrow table with a depth column, or `radar` or `terrain` for the
+    public SnowEx tables.
+
+    \b
+    Examples:
+      snowdepth train radar --family linear,forest --models-dir my-models
+      snowdepth train site.csv --features coherence,phase,elevation
+    """
+    from snowdepth.cli.console import progress_bar
+    from snowdepth_training import outcome, training
+
+    with progress_bar() as progress:
+        trained = training.train(data, models_dir=models_dir, progress=progress, **settings)
+    outcome.print_outcome(trained, as_json)
