@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from snowdepth.tables.formats import Format
+
 # A list of JSON values, a NumPy array, or an Arrow array (chunked or not).
 Column: TypeAlias = Any
 
@@ -15,3 +17,8 @@ class Table:
     names: tuple[str, ...]
     columns: Sequence[Column]
     rows: int
+    format: Format = Format.CSV
+    # One JSON object of scalars, which is answered with scalars.
+    single: bool = False
+    # Arrow's file layout, as opposed to its stream layout.
+    arrow_file: bool = False
