@@ -35,6 +35,11 @@ class Applicability:
         """Each row's nearest prototype, and its Euclidean distance in scaled feature space."""
         return _nearest(values, self._scaling, self.prototypes)
 
+    def typical_rows(self) -> Values:
+        """The prototypes in the features' own units, the most central first."""
+        central = self.prototypes[np.argsort((self.prototypes**2).sum(axis=1), kind="stable")]
+        return np.ascontiguousarray((central * self._scaling[1] + self._scaling[0]).T)
+
 
 @kernel
 def _nearest(values: Values, scaling: Floats, prototypes: Array) -> tuple[Array, Floats]:

@@ -50,7 +50,8 @@ class ColumnCheck:
         self._rows += values.shape[1]
         for known, column, counts in zip(self._quantities, values, self._counts, strict=True):
             impossible = column[(column < known.low) | (column > known.high)]
-            counts[:2] += np.count_nonzero(column == column), len(impossible)
+            counts[0] += np.count_nonzero(column == column)
+            counts[1] += len(impossible)
             if len(impossible):
                 mistaken = impossible[_fits_mistake(known, impossible)]
                 counts[2] += len(mistaken)

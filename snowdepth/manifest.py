@@ -96,3 +96,8 @@ class Manifest(_Record):
     @property
     def feature_names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features)
+
+    def summary(self) -> dict[str, Any]:
+        """The model's entry in a list of models."""
+        fields = {"name", "version", "family", "created", "scores", "beats_mean", "notes"}
+        return {**self.model_dump(mode="json", include=fields), "features": self.feature_names}

@@ -72,20 +72,30 @@ class Model:
             return self._answer_block(values, extrapolate)
         threads = min(threads or allowed_cores(), rows // _THREAD_ROWS)
         count = threads * -(-rows // (threads * _BLOCK_ROWS))
-        answers = Answers(np.empty(rows), np.empty(rows), np.empty(rows), np.empty(rows, np.uint8))
+        columns: list[Array] = [*np.empty((3, rows)), np.empty(rows, np.uint8)]
 
         def fill(thread: int) -> None:
             for block in range(thread, count, threads):
                 span = slice(rows * block // count, rows * (block + 1) // count)
                 parts = self._answer_block(values[:, span], extrapolate)
-                for whole, part in zip(answers, parts, strict=True):
+                for whole, part in zip(columns, parts, strict=True):
                     whole[span] = part
 
         others = [kernel_threads().submit(fill, thread) for thread in range(1, threads)]
         fill(0)
         for other in others:
             other.result()
-        return answers
+        return Answers(*columns)
+
+    def example(self) -> dict[str, float]:
+        """A typical row whose answer is `ok`, in as few digits as keep it so."""
+        rows = self._applicability.typical_rows()[:, :20]
+        for digits in (4, 6, 9, 17):
+            rounded = np.array([[float(f"{x:.{digits}g}") for x in column] for column in rows])
+            fine = self.answer(rounded).status == _OK
+            if fine.any():
+                break
+        return dict(zip(self.features, rounded[:, fine.argmax()].tolist(), strict=True))
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that no caller waits for them."""

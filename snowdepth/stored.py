@@ -22,4 +22,4 @@ def take(stored: Stored, name: str, dtype: Any, *shape: int | None) -> Array:
     )
     require(array.dtype == dtype and fits, f"{name} has the wrong type or shape")
     require(np.isfinite(array).all(), f"{name} is not finite")
-    return np.require(array, requirements="CW")
+    return np.require(array, requirements=("C", "W"))

@@ -1,17 +1,27 @@
 """Flags that several commands share."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
+
+def _or_the_groups(context: click.Context, option: click.Parameter, path: Path | None) -> Any:
+    """The flag counts before a subcommand as well as after it, and outranks the environment."""
+    if context.get_parameter_source("models_dir") is click.core.ParameterSource.COMMANDLINE:
+        context.meta["snowdepth.models_dir"] = path
+    return context.meta.get("snowdepth.models_dir", path)
+
+
 models_dir = click.option(
     "--models-dir",
     type=click.Path(file_okay=False, path_type=Path),
     envvar="SNOWDEPTH_MODELS_DIR",
     show_envvar=True,
+    callback=_or_the_groups,
     help="The model folder. Default: ./models, or for reading, the shipped models if it has none.",
 )
 model = click.option(
