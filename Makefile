@@ -1,0 +1,56 @@
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PEERS := .venv-peers
+
+.PHONY: serve install test lint models bench constraints
+
+serve: $(VENV)/.serving
+	$(BIN)/snowdepth serve
+
+install: $(VENV)/.everything
+
+test: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Trains beside the shipped models, and replaces them only if all goes well.
+models: install
+	rm -rf build/models
+	$(BIN)/snowdepth train radar --models-dir build/models
+	$(BIN)/snowdepth train terrain --models-dir build/models
+	for model in build/models/*-*; do rm -rf models/$${model##*/}; mv $$model models/; done
+	mv build/models/default models/
+
+bench: install $(PEERS)/.installed
+	$(BIN)/python -m benchmarks.compare --peers $(PEERS) $(BENCH)
+
+# Pins the newest versions that pyproject.toml allows.
+constraints:
+	$(PYTHON) -m venv --clear build/newest
+	build/newest/bin/python -m pip install --quiet --editable ".[train,dask,dev]"
+	build/newest/bin/python -m pip freeze --exclude-editable > constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.serving: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing snowdepth into $(VENV) ..."
+	$(PIP) --editable .
+	@touch $@
+
+$(VENV)/.everything: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing snowdepth, TensorFlow and the test tools into $(VENV) ..."
+	$(PIP) --editable ".[train,dask,dev]"
+	@touch $@ $(VENV)/.serving
+
+$(PEERS)/.installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet --requirement $<
+	@touch $@

@@ -1,0 +1,26 @@
+#!/bin/sh
+# Build step of the serving image: drop what never runs there, then do what a first start would do.
+set -eu
+cd /opt/snowdepth/lib/python3*/site-packages
+
+# Test suites, C headers, installers, and Arrow's RPC layer: about 150 MB.
+find numba numpy pandas pyarrow scipy sklearn matplotlib h5py -type d -name tests -prune -exec rm -r {} +
+rm -rf pyarrow/include pyarrow/src pyarrow/*flight* pip pip-* setuptools setuptools-* \
+  pkg_resources _distutils_hack distutils-precedence.pth /opt/snowdepth/bin/pip*
+
+# Bytecode is written only for modules that are imported, and the kernels are compiled for the
+# builder's processor. Any other processor compiles its own at the first start.
+cd /tmp
+export SNOWDEPTH_MODELS_DIR=/source/models
+python - <<'PYTHON'
+import snowdepth_service.app
+from snowdepth.folder import find_folder
+from snowdepth.tables.warm_up import warm_up
+
+warm_up()
+folder = find_folder()
+for name in folder.names():
+    folder.load(name).warm_up()
+PYTHON
+snowdepth --help >/dev/null
+python -c "import h5py, matplotlib.figure, rasterio, uvicorn, uvloop, httptools"
