@@ -1,0 +1,93 @@
+"""snowdepth map"""
+
+from pathlib import Path
+
+import click
+
+from snowdepth.cli import options, scene_options
+from snowdepth.cli.console import note, print_json, print_table, progress_bar
+
+
+@click.command("map")
+@scene_options.products
+@scene_options.layers
+@options.model
+@options.models_dir
+@scene_options.spacing
+@options.extrapolate
+@click.option(
+    "--transfer", is_flag=True, help="Use a model that was trained on another interferogram."
+)
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="A Dask scheduler whose workers see the same files."
+)
+@click.option(
+    "--window-size",
+    type=click.IntRange(1, 4096),
+    default=512,
+    show_default=True,
+    metavar="PIXELS",
+    help="The side of the squares that are worked on. It does not change the map.",
+)
+@click.option(
+    "--output",
+    "-o",
+    type=options.OUTPUT_FILE,
+    required=True,
+    help="MAP.tif. The quick-look goes to MAP.png.",
+)
+@options.overwrite
+@options.as_json
+def map_command(
+    products: tuple[Path, ...],
+    layers: dict[str, str],
+    model: str | None,
+    models_dir: Path | None,
+    spacing: float | None,
+    extrapolate: bool,
+    transfer: bool,
+    scheduler: str | None,
+    window_size: int,
+    output: Path,
+    overwrite: bool,
+    as_json: bool,
+) -> None:
+    """Map snow depth over a scene, as a Cloud Optimized GeoTIFF.
+
+    A PRODUCT is a UAVSAR .ann or a NISAR GUNW .h5, and stands for the layers that it holds. After
+    the example in `snowdepth sample --help`:
+
+    \b
+    snowdepth train demo.csv --family forest
+    snowdepth map --layer phase=demo/unwrapped_phase.tif --layer dem=demo/elevation.tif \\
+        --model demo-forest -o depth.tif
+    """
+    from snowdepth.folder import load
+    from snowdepth.scenes.mapping import map_scene
+    from snowdepth.scenes.scene import open_scene
+
+    with open_scene(*products, layers=layers, spacing=spacing) as scene, progress_bar() as report:
+        summary = map_scene(
+            scene,
+            load(model, models_dir),
+            output,
+            extrapolate=extrapolate,
+            transfer=transfer,
+            overwrite=overwrite,
+            scheduler=scheduler,
+            window_size=window_size,
+            progress=report,
+        )
+    for caution in summary.notes:
+        note(caution)
+    if as_json:
+        print_json(summary.model_dump(mode="json"))
+        return
+    click.echo(
+        f"Wrote {summary.map} and {summary.quick_look} with {summary.model}@{summary.version}."
+    )
+    total = sum(summary.pixels.values())
+    print_table(
+        ("status", "pixels", "share"),
+        ((status, f"{n:,}", f"{n / total:.1%}") for status, n in summary.pixels.items()),
+    )

@@ -1,0 +1,81 @@
+"""snowdepth sample"""
+
+from pathlib import Path
+
+import click
+
+from snowdepth.cli import options, scene_options
+from snowdepth.cli.console import note, print_json, print_table, progress_bar
+
+
+@click.command()
+@scene_options.products
+@scene_options.layers
+@click.option(
+    "--target",
+    metavar="RASTER[:BAND]",
+    help="A lidar depth raster in metres. For another unit: snow_depth_cm=RASTER.",
+)
+@scene_options.points
+@scene_options.points_crs
+@scene_options.spacing
+@click.option(
+    "--max-rows",
+    type=click.IntRange(min=1),
+    default=1_000_000,
+    show_default=True,
+    help="Keep at most this many rows, spread evenly over space.",
+)
+@click.option(
+    "--output", "-o", type=options.OUTPUT_FILE, required=True, help=".csv, .parquet or .arrow"
+)
+@options.overwrite
+@options.as_json
+def sample(
+    products: tuple[Path, ...],
+    layers: dict[str, str],
+    target: str | None,
+    points: Path | None,
+    points_crs: str | None,
+    spacing: float | None,
+    max_rows: int,
+    output: Path,
+    overwrite: bool,
+    as_json: bool,
+) -> None:
+    """Make a training table from a scene, and lidar or field depths.
+
+    A PRODUCT is a UAVSAR .ann or a NISAR GUNW .h5, and stands for the layers that it holds.
+
+    \b
+    snowdepth simulate demo
+    snowdepth sample --layer phase=demo/unwrapped_phase.tif --layer dem=demo/elevation.tif \\
+        --target demo/lidar_depth.tif --max-rows 5000 -o demo.csv
+    """
+    if (target is None) == (points is None):
+        raise click.UsageError("Give one of --target RASTER and --points TABLE.")
+    from snowdepth.scenes.sampling import sample_scene
+    from snowdepth.scenes.scene import open_scene
+
+    with open_scene(*products, layers=layers, spacing=spacing) as scene, progress_bar() as report:
+        summary = sample_scene(
+            scene,
+            output,
+            target=target,
+            points=points,
+            points_crs=points_crs,
+            max_rows=max_rows,
+            overwrite=overwrite,
+            progress=report,
+        )
+    for caution in summary.notes:
+        note(caution)
+    if as_json:
+        print_json(summary.model_dump(mode="json"))
+        return
+    click.echo(
+        f"Wrote {summary.rows:,} rows of {', '.join(summary.features)} to {output}, "
+        f"from {summary.scene.grid_spacing:g} m pixels."
+    )
+    if summary.left_out:
+        print_table(("left out", "count"), ((why, f"{n:,}") for why, n in summary.left_out.items()))
