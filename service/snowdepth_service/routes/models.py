@@ -1,0 +1,128 @@
+"""The models, their cards and pictures, their drift, and their scores on a caller's rows."""
+
+import mimetypes
+
+from fastapi import Response
+from pydantic import BaseModel, Field
+
+from snowdepth.errors import MissingFeaturesError, UnknownModelError
+from snowdepth.evaluation import Evaluation, evaluate
+from snowdepth.manifest import Manifest
+from snowdepth.scores import Scores
+from snowdepth.tables.formats import Limits
+from snowdepth_service.calls import CurrentCall, Reply
+from snowdepth_service.drift import Drift
+from snowdepth_service.jobs import read_table, run_on_body, with_alternatives
+from snowdepth_service.routes.guard import (
+    BINARY,
+    BODY_REFUSALS,
+    MODEL_REFUSALS,
+    TABLE_BODY,
+    Reference,
+    guarded_router,
+)
+from snowdepth_service.routes.predict import Extrapolate
+
+router = guarded_router("models")
+
+_DAMAGED = "Why each of these, a NAME@VERSION or a NAME, cannot be used"
+
+
+class ModelSummary(BaseModel, extra="allow"):
+    name: str
+    version: int = Field(description="The version that answers for this name")
+    family: str
+    features: list[str]
+    scores: Scores
+
+
+class ModelList(BaseModel):
+    default: str | None
+    models: list[ModelSummary]
+    damaged: dict[str, str] = Field(description=_DAMAGED)
+
+
+class ModelCard(Manifest):
+    versions: list[int]
+    default: bool = Field(description="Whether this name is the default")
+    example: dict[str, float] = Field(description="A row whose answer is ok")
+    damaged: dict[str, str] = Field(description=_DAMAGED)
+
+
+@router.get("/models", summary="The models that are being served")
+async def list_models(call: CurrentCall) -> ModelList:
+    await call.service.catalog.warm.wait()
+    listing = call.service.catalog.listing
+    models = [ModelSummary(**each.model.manifest.summary()) for each in listing.current.values()]
+    return ModelList(default=listing.default, models=models, damaged=listing.damaged)
+
+
+@router.get("/models/{name}", summary="A model's card", responses=MODEL_REFUSALS)
+async def show_model(call: CurrentCall, name: Reference) -> ModelCard:
+    served = await call.service.catalog.find(name)
+    listing, model = call.service.catalog.listing, served.model
+    return ModelCard(
+        **dict(model.manifest),
+        versions=sorted({*listing.versions.get(model.name, ()), model.version}),
+        default=listing.default == model.name,
+        example=served.example,
+        damaged={
+            reference: why
+            for reference, why in listing.damaged.items()
+            if reference.partition("@")[0] == model.name
+        },
+    )
+
+
+@router.get(
+    "/models/{name}/figures/{file}",
+    summary="One of the pictures that a card lists",
+    response_class=Response,
+    responses={200: {"content": {"image/*": BINARY}}, **MODEL_REFUSALS},
+)
+async def show_figure(call: CurrentCall, name: Reference, file: str) -> Response:
+    catalog = call.service.catalog
+    served = await catalog.find(name)
+    if file not in (files := [figure.file for figure in served.model.manifest.figures]):
+        there = ", ".join(files) or "none"
+        raise UnknownModelError(f"{served.reference} has no such figure. It has: {there}.")
+    content = await catalog.on_thread(
+        call.service.settings.folder.read_file, served.reference, file
+    )
+    # An SVG that is opened by itself could otherwise run a script as this site.
+    headers = {"content-security-policy": "sandbox", "x-content-type-options": "nosniff"}
+    return Response(content, headers=headers, media_type=mimetypes.guess_type(file)[0])
+
+
+@router.get(
+    "/models/{name}/drift",
+    summary="Recent inputs against the training rows",
+    responses=MODEL_REFUSALS,
+)
+async def show_drift(call: CurrentCall, name: Reference) -> Drift:
+    return call.service.drift(await call.service.catalog.find(name))
+
+
+@router.post(
+    "/models/{name}/evaluate",
+    summary="Scores on rows whose snow_depth is known",
+    response_model=Evaluation,
+    responses=BODY_REFUSALS,
+    openapi_extra=TABLE_BODY,
+)
+async def evaluate_model(
+    call: CurrentCall, name: Reference, extrapolate: Extrapolate = False
+) -> Reply:
+    """These rows are not counted towards drift."""
+    served = await call.service.catalog.find(name)
+
+    def job(body: bytes, limits: Limits) -> tuple[Reply, None]:
+        table = read_table(call, body, limits)
+        try:
+            evaluation = evaluate(served.model, table, extrapolate=extrapolate)
+        except MissingFeaturesError as error:
+            raise with_alternatives(error, call, served, table) from None
+        headers = [(b"content-type", b"application/json"), *served.headers]
+        return Reply(evaluation.model_dump_json().encode(), headers), None
+
+    return await run_on_body(call, served, job)
