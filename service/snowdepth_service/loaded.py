@@ -16,6 +16,7 @@ from snowdepth.manifest import Manifest
 from snowdepth.model import Model
 from snowdepth_service.logs import log
 from snowdepth_service.tally import Tally
+from snowdepth_service.tally import warm_up as warm_up_tally
 
 # Versions kept beyond the current ones, for callers who ask for NAME@VERSION.
 SPARE_VERSIONS = 4
@@ -40,7 +41,7 @@ class Served:
         ]
         self.last_use = next(uses)
         model.warm_up()
-        tally.warm_up()
+        warm_up_tally()
         self.example = model.example()
         row = np.array([[value] for value in self.example.values()])
         self.quick = any(self._seconds_for(row) < _QUICK_SECONDS for _ in range(10))

@@ -59,9 +59,11 @@ class Tally:
         total = lines[_in_window(lines, self._step_seconds), 1:].sum(axis=0)
         return total[:_STATUSES], total[_STATUSES:].reshape(len(self._edges), -1)
 
-    def warm_up(self) -> None:
-        tally = self.count(np.empty((len(self._edges), 0)), np.empty(0, np.uint8))
-        _add(tally, np.zeros_like(tally), np.zeros(_STATUSES))
+
+def warm_up() -> None:
+    """Compile or load the kernels now, so that no caller waits for them."""
+    tally = _count(np.empty((1, 0)), np.empty(0, np.uint8), np.zeros((1, 1)))
+    _add(tally, np.zeros_like(tally), np.zeros(_STATUSES))
 
 
 def rows_by_model(ledger: Ledger) -> dict[str, dict[str, int]]:
