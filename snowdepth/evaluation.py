@@ -9,6 +9,7 @@ from snowdepth.errors import TableError
 from snowdepth.features import TARGET
 from snowdepth.model import Model
 from snowdepth.scores import Scores, score
+from snowdepth.tables.answered import without_answers
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_values
 
@@ -32,9 +33,9 @@ class Evaluation(BaseModel):
 
 def evaluate(model: Model, table: Table, *, extrapolate: bool = False) -> Evaluation:
     """Score the depths that a caller would get: rows that are outside count only on request."""
-    values, target = model.read(table), read_values(table, (TARGET,))
     if not table.rows:
         raise TableError("The table has no rows to score.")
+    values, target = model.read(table), read_values(without_answers(table), (TARGET,))
     check_columns(target, (TARGET,))
     answers = model.answer(values, extrapolate=extrapolate)
     known = screen(target, limits_of((TARGET,)))[0]

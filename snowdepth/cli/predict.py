@@ -1,5 +1,6 @@
 """`snowdepth predict`, and `snowdepth evaluate` for a table."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,20 +10,53 @@ from snowdepth.cli import console, options
 
 
 @click.command()
-@click.argument("table", type=options.EXISTING_FILE)
+@click.argument(
+    "table", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+)
 @options.model
 @options.extrapolate
+@click.option(
+    "--output",
+    "-o",
+    type=options.OUTPUT_FILE,
+    help="A .csv, .csv.gz, .tsv, .parquet, .arrow or .json file. Default: CSV on standard output.",
+)
+@options.overwrite
 @options.models_dir
-def predict(table: Path, model: str | None, extrapolate: bool, models_dir: Path | None) -> None:
-    """Add snow depth, its interval and a status to each row of a table."""
-    from snowdepth.folder import load
-    from snowdepth.tables.formats import Format
-    from snowdepth.tables.read import read_file
-    from snowdepth.tables.write import write_answers
+def predict(
+    table: Path,
+    model: str | None,
+    extrapolate: bool,
+    output: Path | None,
+    overwrite: bool,
+    models_dir: Path | None,
+) -> None:
+    """Add snow depth, its 90% interval and a status to each row of a table.
 
-    loaded, rows = load(model, models_dir), read_file(table)
-    answers = loaded.answer(loaded.read(rows), extrapolate=extrapolate)
-    click.echo(write_answers(rows, answers, loaded, Format.CSV), nl=False)
+    TABLE is CSV, Parquet, Arrow or JSON, gzipped or not, or - for standard input. All but JSON
+    are streamed, so they can be of any length.
+
+    \b
+    Example:
+      printf 'amplitude,coherence,phase,inc_ang\\n0.2,0.85,-8.8,0.8\\n' | snowdepth predict -
+    """
+    from snowdepth.folder import load
+    from snowdepth.tables.read import file_blocks, stream_blocks
+    from snowdepth.tables.streaming import answer_blocks
+
+    loaded = load(model, models_dir)
+    piped = str(table) == "-"
+    statuses = answer_blocks(
+        loaded,
+        stream_blocks(sys.stdin.buffer) if piped else file_blocks(table),
+        sys.stdout.buffer if output is None or str(output) == "-" else output,
+        extrapolate=extrapolate,
+        overwrite=overwrite,
+        read_again=file_blocks(table) if table.is_file() and not piped else None,
+    )
+    console.note(_summary(loaded.name, loaded.version, statuses))
+    if statuses["outside"] and not extrapolate:
+        console.note("Rows outside are unlike the training data. --extrapolate gives them numbers.")
 
 
 def evaluate_table(
@@ -36,7 +70,7 @@ def evaluate_table(
     if as_json:
         console.print_json(result.model_dump(mode="json"))
         return
-    click.echo(f"{result.model}@{result.version}, {result.rows:,} rows: {_tally(result.statuses)}")
+    click.echo(_summary(result.model, result.version, result.statuses))
     if result.dropped:
         click.echo(f"Not scored: {_tally(result.dropped)}")
     here = {"this table": result.scores} if result.scores else {}
@@ -46,6 +80,12 @@ def evaluate_table(
             f"The 90% interval covers {result.interval_coverage:.1%} of the scored rows "
             f"({result.validation_interval_coverage:.1%} in validation)."
         )
+
+
+def _summary(name: str, version: int, statuses: Mapping[str, int]) -> str:
+    rows = sum(statuses.values())
+    counted = f"{rows:,} row{'s' * (rows != 1)}: {_tally(statuses)}" if rows else "no rows"
+    return f"{name}@{version}, {counted}"
 
 
 def _tally(counts: Mapping[str, int]) -> str:

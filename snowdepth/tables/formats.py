@@ -32,21 +32,32 @@ SUFFIXES = {
 }
 
 
+def table_suffix(path: Path) -> str:
+    """The suffix that names the format: .csv for both a.CSV and a.csv.gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def output_format(path: Path) -> Format:
-    if format := SUFFIXES.get(path.suffix.lower()):
+    """By suffix. A name with none, such as /dev/stdout, gets CSV."""
+    suffix = table_suffix(path)
+    # A draft of a.csv.gz keeps only its last suffix.
+    if format := SUFFIXES.get(".csv" if suffix in ("", ".partial") else suffix):
         return format
-    raise OutputError(f"Cannot tell a format from the name {path}. End it in .csv or .parquet.")
+    raise OutputError(
+        f"Cannot tell a format from the name {path}. "
+        "End it in .csv, .csv.gz, .tsv, .parquet, .arrow or .json."
+    )
 
 
 @dataclass(frozen=True)
 class Limits:
     max_rows: int = 2_000_000
-    # What a compressed or encoded body may expand to, counting 8 bytes or more for each cell.
+    # What a body may expand to, counting 8 bytes or more for each cell.
     max_bytes: int = 512 * 2**20
     max_depth: int = 32
     max_columns: int = 1000
 
-    def check(self, *, rows: int = 0, columns: int = 0, size: int = 0, depth: int = 0) -> None:
+    def check(self, *, rows: int = 0, columns: int = 0, size: float = 0, depth: int = 0) -> None:
         if rows > self.max_rows:
             raise LimitError(f"The table has more than {self.max_rows:,} rows. Send it in parts.")
         if columns > self.max_columns:
@@ -59,6 +70,15 @@ class Limits:
             )
         if depth > self.max_depth:
             raise LimitError(f"The table is nested more than {self.max_depth} levels deep.")
+
+
+def check_density(rows: int, columns: int, size: int) -> None:
+    """Cells that text leaves out still take memory, which must stay in proportion to its size."""
+    if rows * columns > 1_000_000 + size:
+        raise LimitError(
+            f"The table has {columns:,} columns, but its rows leave nearly all of them out. "
+            "Give every row the same few columns."
+        )
 
 
 # For the user's own files, which may be as long as they like.

@@ -1,47 +1,147 @@
-"""From bytes or a file to named columns."""
+"""From bytes or a file to named columns. The bytes say what the format is."""
 
+import gzip
+import io
+import re
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, BinaryIO, cast
 
-import orjson
 import pyarrow as pa
-from pyarrow import csv, parquet
 
 from snowdepth.errors import TableError
-from snowdepth.tables.formats import FILE_LIMITS, Format, Limits
+from snowdepth.tables.arrow_read import arrow_blocks, parquet_blocks, read_arrow, read_parquet
+from snowdepth.tables.buffers import chunks
+from snowdepth.tables.csv_header import NOT_UTF8
+from snowdepth.tables.csv_read import csv_blocks
+from snowdepth.tables.formats import FILE_LIMITS, SUFFIXES, Format, Limits, table_suffix
+from snowdepth.tables.json_read import read_json, read_lone_object
 from snowdepth.tables.table import Table
 
-
-def read_file(path: Path) -> Table:
-    return read_bytes(pa.input_stream(path).read(), None, FILE_LIMITS)
+_PEEK_BYTES = 4096
+_GZIP, _ARROW_FILE = b"\x1f\x8b", b"ARROW1"
+_SIGNATURES = {b"PAR1": Format.PARQUET, _ARROW_FILE: Format.ARROW, b"\xff" * 4: Format.ARROW}
+_REFUSALS = {
+    b"PK\x03\x04": "This is a workbook (.xlsx or .ods) or a zip archive. Save the sheet as CSV.",
+    b"\xd0\xcf\x11\xe0": "This is an Excel workbook (.xls). Save the sheet as CSV.",
+    _GZIP: "The table is compressed. Unpack it, or send it with Content-Encoding: gzip.",
+    b"\xff\xfe": NOT_UTF8.format(" but UTF-16"),
+    b"\xfe\xff": NOT_UTF8.format(" but UTF-16"),
+}
+# A CSV header may start with a bracket too, as in "[id],amplitude".
+_JSON_START = re.compile(rb"""(?:\xef\xbb\xbf)?\s*'?(?:\{|\[\s*(?:[][{"\d-]|null|$))""")
 
 
 def read_bytes(body: bytes, format: Format | None, limits: Limits) -> Table:
+    """`format` is what the sender declared, if anything. `Table.format` is what was found."""
+    if table := read_lone_object(body, limits):
+        return table
+    format = _format_of(bytes(body[:_PEEK_BYTES]), format)
+    if format is Format.JSON:
+        return read_json(body, limits)
+    if format is Format.ARROW:
+        return read_arrow(body, body.startswith(_ARROW_FILE), limits)
+    if format is Format.PARQUET:
+        return read_parquet(body, limits)
+    limits.check(size=len(body))
+    return join_blocks(csv_blocks(pa.BufferReader(body), limits))
+
+
+def read_file(path: Path) -> Table:
+    return join_blocks(file_blocks(path))
+
+
+def file_blocks(path: Path) -> Iterator[Table]:
     try:
-        if body.lstrip()[:1] in (b"{", b"["):
-            table = _read_json(body)
+        with path.open("rb") as file:
+            yield from stream_blocks(file, SUFFIXES.get(table_suffix(path)))
+    except TableError as error:
+        raise TableError(f"{path}: {error}") from error
+
+
+def stream_blocks(source: BinaryIO, declared: Format | None = None) -> Iterator[Table]:
+    """One or more blocks of a file or pipe, which may be gzipped. JSON comes as one block."""
+    with ExitStack() as stack:
+        head, source = _peek(source)
+        if head.startswith(_GZIP):
+            head, source = _peek(cast(BinaryIO, _Gunzipped(fileobj=source)))
+        format, is_file = _format_of(head, declared), head.startswith(_ARROW_FILE)
+        if (format is Format.PARQUET or is_file) and not source.seekable():
+            # These formats keep their index at the end.
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(source, copy)
+            source = cast(BinaryIO, copy)
+        if format is Format.JSON:
+            yield read_json(source.read(), FILE_LIMITS)
+        elif format is Format.ARROW:
+            yield from arrow_blocks(source, is_file)
+        elif format is Format.PARQUET:
+            yield from parquet_blocks(source)
         else:
-            if body.startswith(b"PAR1"):
-                format, arrow = Format.PARQUET, parquet.ParquetFile(pa.BufferReader(body)).read()
-            elif body.startswith(b"ARROW1"):
-                format, arrow = Format.ARROW, pa.ipc.open_file(body).read_all()
-            elif body.startswith(b"\xff\xff\xff\xff"):
-                format, arrow = Format.ARROW, pa.ipc.open_stream(body).read_all()
-            else:
-                format, arrow = Format.CSV, csv.read_csv(pa.BufferReader(body))
-            table = Table(tuple(arrow.column_names), arrow.columns, arrow.num_rows, format)
-    except (ValueError, TypeError, AttributeError) as error:
-        raise TableError(f"Cannot read the table: {error}") from error
-    limits.check(rows=table.rows, columns=len(table.names))
-    return table
+            yield from csv_blocks(source, FILE_LIMITS)
 
 
-def _read_json(body: bytes) -> Table:
-    document = orjson.loads(body)
-    if isinstance(document, list):
-        names = tuple({key: None for row in document for key in row})
-        columns = [[row.get(name) for row in document] for name in names]
-        return Table(names, columns, len(document), Format.JSON)
-    columns = list(document.values())
-    if columns and all(isinstance(column, list) for column in columns):
-        return Table(tuple(document), columns, len(columns[0]), Format.JSON)
-    return Table(tuple(document), [[cell] for cell in columns], 1, Format.JSON, single=True)
+def join_blocks(blocks: Iterable[Table]) -> Table:
+    first, *others = tables = list(blocks)
+    if not others:
+        return first
+    columns = [
+        pa.chunked_array([array for part in parts for array in chunks(part)], parts[0].type)
+        for parts in zip(*(table.columns for table in tables), strict=True)
+    ]
+    return replace(first, columns=columns, rows=sum(table.rows for table in tables))
+
+
+def _format_of(head: bytes, declared: Format | None) -> Format:
+    for signature, format in _SIGNATURES.items():
+        if head.startswith(signature):
+            return format
+    for signature, message in _REFUSALS.items():
+        if head.startswith(signature):
+            raise TableError(message)
+    text = head.removeprefix(b"\xef\xbb\xbf").strip()
+    if not text and len(head) < _PEEK_BYTES:
+        raise TableError("The input is empty. Give JSON, CSV with a header, Arrow or Parquet.")
+    one_line = b"\n" not in text and b"\r" not in text
+    if _JSON_START.match(head) or (declared is Format.JSON and one_line):
+        return Format.JSON
+    if declared in (Format.ARROW, Format.PARQUET):
+        name = declared.name.title()
+        raise TableError(f"The input is said to be {name}, but does not start as {name} does.")
+    return Format.CSV
+
+
+def _peek(source: BinaryIO) -> tuple[bytes, BinaryIO]:
+    """The first bytes, and a source that still starts with them."""
+    head = source.read(_PEEK_BYTES)
+    if source.seekable() and source.tell() == len(head):
+        source.seek(0)
+        return head, source
+    return head, io.BufferedReader(_Rewound(head, source))
+
+
+class _Rewound(io.RawIOBase):
+    def __init__(self, head: bytes, rest: BinaryIO) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._head.readinto(buffer) or self._rest.readinto(buffer)  # type: ignore[attr-defined]
+
+
+class _Gunzipped(gzip.GzipFile):
+    def seekable(self) -> bool:
+        return False  # it could, but only by starting again
+
+    def read(self, size: int | None = -1) -> bytes:
+        try:
+            return super().read(size)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise TableError("The gzip data is damaged or cut short.") from error

@@ -1,47 +1,156 @@
 """From answers or named columns to bytes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import orjson
 import pyarrow as pa
-from pyarrow import csv, parquet
 
 from snowdepth.answers import STATUS_NAMES, Answers
 from snowdepth.arrays import Array
-from snowdepth.tables.formats import ARROW_FILE_MEDIA_TYPE, Format, output_format
+from snowdepth.features import match_features
+from snowdepth.tables.answered import answered_table, returned_names
+from snowdepth.tables.buffers import arrow_errors, chunks
+from snowdepth.tables.cells import as_arrow, plain
+from snowdepth.tables.csv_write import csv_header, csv_rows
+from snowdepth.tables.formats import ARROW_FILE_MEDIA_TYPE, Format, output_format, table_suffix
+from snowdepth.tables.json_write import json_pieces
 from snowdepth.tables.table import Table
 
 if TYPE_CHECKING:
     from snowdepth.model import Model
 
+# CSV text is made a slice at a time, so that its working memory stays in the cache.
+_CSV_CELLS = 2**17
+_JSON = Format.JSON
+
 
 def media_type(table: Table, format: Format) -> str:
     """The Content-Type of what `write_answers` gives."""
-    return ARROW_FILE_MEDIA_TYPE if format is Format.ARROW and table.arrow_file else format.value
+    return ARROW_FILE_MEDIA_TYPE if table.arrow_file and format is Format.ARROW else format.value
 
 
 def write_answers(table: Table, answers: Answers, model: "Model", format: Format) -> bytes:
-    four: dict[str, Any] = {name: part.tolist() for name, part in answers._asdict().items()}
-    four["status"] = [STATUS_NAMES[code] for code in four["status"]]
-    if format is Format.JSON:
-        cells = {name: part[0] for name, part in four.items()} if table.single else four
-        return orjson.dumps({"model": model.name, "version": model.version, **cells})
-    names = ["observed_snow_depth" if name == "snow_depth" else name for name in table.names]
-    columns = [*table.columns, *(pa.array(part, from_pandas=True) for part in four.values())]
-    return _encode(pa.table(columns, [*names, *four]), format)
+    """The whole body of a response."""
+    if table.single and format is _JSON and type(table.columns[0]) is list:
+        return _lone_answer(table, answers, model)
+    sink = pa.BufferOutputStream()
+    write_pieces(sink, encode_answers(table, answers, model, format), format, table.arrow_file)
+    # Unlike to_pybytes, this copies without the GIL.
+    body: bytes = pa.BufferReader(sink.getvalue()).read()
+    return body
+
+
+def _lone_answer(table: Table, answers: Answers, model: "Model") -> bytes:
+    depth, lower, upper, status = answers
+    document = {
+        "model": model.name,
+        "version": model.version,
+        "snow_depth": depth.item(),
+        "lower": lower.item(),
+        "upper": upper.item(),
+        "status": STATUS_NAMES[status.item()],
+    }
+    if len(table.names) > len(model.features):
+        used = [match.column for match in match_features(table.names, model.features)]
+        kept = [at for at in range(len(table.names)) if at not in used]
+        names = returned_names([table.names[at] for at in kept], _JSON)
+        for name, at in zip(names, kept, strict=True):
+            document[name] = table.columns[at][0]
+    return orjson.dumps(document)
 
 
 def write_file(path: Path, columns: Mapping[str, Array]) -> None:
-    path.write_bytes(_encode(pa.table(dict(columns)), output_format(path)))
+    """In the format that the suffix names. NaN is written as an empty cell or a null."""
+    format = output_format(path)
+    rows = len(next(iter(columns.values()), ()))
+    table = styled_for(path, Table(tuple(columns), list(columns.values()), rows))
+    with open_output(path) as sink:
+        write_pieces(sink, encode_table(table, format, {}), format, table.arrow_file)
 
 
-def _encode(table: pa.Table, format: Format) -> bytes:
-    sink = pa.BufferOutputStream()
+def styled_for(path: Path, table: Table) -> Table:
+    """Tabs for .tsv, and Arrow's file layout for all but .arrows."""
+    suffix = table_suffix(path)
+    dialect = table.dialect._replace(separator="\t") if suffix == ".tsv" else table.dialect
+    return replace(table, dialect=dialect, arrow_file=suffix != ".arrows")
+
+
+@contextmanager
+def open_output(path: Path) -> Iterator[Any]:
+    with path.open("wb") as file:
+        if path.suffix.lower() == ".gz":
+            with pa.CompressedOutputStream(file, "gzip") as compressed:
+                yield compressed
+        else:
+            yield file
+
+
+def encode_answers(table: Table, answers: Answers, model: "Model", format: Format) -> Iterator[Any]:
+    """The pieces of one block's answer, for `write_pieces`. JSON must be a single block."""
+    answered = answered_table(table, answers, model.features, format)
+    return encode_table(answered, format, {"model": model.name, "version": model.version})
+
+
+def encode_table(table: Table, format: Format, scalars: Mapping[str, Any]) -> Iterator[Any]:
+    """Bytes for the text formats, and Arrow tables for the others."""
+    with arrow_errors(f"write the table as {format.name}"):
+        if format is Format.JSON:
+            yield from json_pieces(table, scalars)
+        elif format is Format.CSV:
+            if not table.first_row:
+                yield csv_header(table)
+            step = max(4096, _CSV_CELLS // len(table.names))
+            for start in range(0, table.rows, step):
+                yield csv_rows(table.slice(start, start + step))
+        else:
+            yield _arrow_table(table, format)
+
+
+def _arrow_table(table: Table, format: Format) -> pa.Table:
+    given = list(table.schema or ())
+    fields, columns = [], []
+    for position, name in enumerate(table.names):
+        column = as_arrow(table.columns[position])
+        # Parquet has no run-end encoding, and an Arrow file has one dictionary for all its blocks.
+        recoded = format is Format.ARROW and table.arrow_file and table.format is not Format.ARROW
+        if (format is Format.PARQUET and pa.types.is_run_end_encoded(column.type)) or (
+            recoded and pa.types.is_dictionary(column.type)
+        ):
+            parts = chunks(column) or [pa.nulls(0, column.type)]
+            column = pa.chunked_array([plain(part) for part in parts])
+        metadata = given[position].metadata if position < len(given) else None
+        fields.append(pa.field(name, column.type, metadata=metadata))
+        columns.append(column)
+    metadata = dict(table.schema.metadata or {}) if given else {}
+    if any(field.name != name for field, name in zip(given, table.names, strict=False)):
+        # It gives each column's pandas type by name, and would now give one to an answer.
+        metadata.pop(b"pandas", None)
+    return pa.Table.from_arrays(columns, schema=pa.schema(fields, metadata or None))
+
+
+def write_pieces(sink: Any, pieces: Iterable[Any], format: Format, arrow_file: bool) -> None:
+    """`sink` is a binary file, of Python's or of Arrow's."""
+    if format in (Format.CSV, Format.JSON):
+        for piece in pieces:
+            sink.write(memoryview(piece))
+        return
+    with arrow_errors(f"write the table as {format.name.title()}"), ExitStack() as stack:
+        writer = None
+        for piece in pieces:
+            writer = writer or stack.enter_context(_writer(sink, piece.schema, format, arrow_file))
+            writer.write_table(piece)
+
+
+def _writer(sink: Any, schema: pa.Schema, format: Format, arrow_file: bool) -> Any:
     if format is Format.ARROW:
-        with pa.ipc.new_stream(sink, table.schema) as writer:
-            writer.write_table(table)
-    else:
-        (csv.write_csv if format is Format.CSV else parquet.write_table)(table, sink)
-    return bytes(sink.getvalue())
+        options = pa.ipc.IpcWriteOptions(unify_dictionaries=arrow_file, use_threads=False)
+        return (pa.ipc.new_file if arrow_file else pa.ipc.new_stream)(sink, schema, options=options)
+    from pyarrow import parquet
+
+    # Measurements seldom repeat, so a dictionary of them only costs time.
+    repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    return parquet.ParquetWriter(sink, schema, use_dictionary=repeating)
