@@ -8,11 +8,33 @@ from snowdepth.errors import SnowdepthError
 if TYPE_CHECKING:
     from snowdepth.folder import load
     from snowdepth.model import Model
+    from snowdepth.scenes.ground_truth import evaluate_map
+    from snowdepth.scenes.mapping import map_scene
+    from snowdepth.scenes.sampling import sample_scene
+    from snowdepth.scenes.scene import open_scene
+    from snowdepth.scenes.simulation import simulate_scene
 
-__all__ = ["Model", "SnowdepthError", "load"]
+__all__ = [
+    "Model",
+    "SnowdepthError",
+    "evaluate_map",
+    "load",
+    "map_scene",
+    "open_scene",
+    "sample_scene",
+    "simulate_scene",
+]
 
 # Imported on first use, so that `snowdepth --help` does not wait for NumPy and Numba.
-_HOMES = {"Model": "snowdepth.model", "load": "snowdepth.folder"}
+_HOMES = {
+    "Model": "snowdepth.model",
+    "load": "snowdepth.folder",
+    "open_scene": "snowdepth.scenes.scene",
+    "sample_scene": "snowdepth.scenes.sampling",
+    "map_scene": "snowdepth.scenes.mapping",
+    "evaluate_map": "snowdepth.scenes.ground_truth",
+    "simulate_scene": "snowdepth.scenes.simulation",
+}
 
 
 def __getattr__(name: str) -> Any:

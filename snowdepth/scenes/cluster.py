@@ -1,0 +1,80 @@
+"""The same windows, on the workers of a Dask scheduler."""
+
+import pickle
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from rasterio.env import set_gdal_config
+from rasterio.windows import Window
+
+from snowdepth.errors import MissingExtraError
+from snowdepth.scenes.errors import ClusterError
+from snowdepth.scenes.raster import GDAL_CACHE
+from snowdepth.scenes.windows import Result, in_order
+
+try:
+    import distributed
+except ImportError as error:
+    raise MissingExtraError("Mapping with --scheduler", "dask") from error
+
+_CONNECT_SECONDS = 10
+# An autoscaling cluster needs a while to start its first worker.
+_WORKER_SECONDS = 120
+
+
+class _Job(distributed.WorkerPlugin):
+    """The scheduler sends a plugin to each worker once, also to one that joins later.
+
+    Scattered data would be lost with the worker that held it.
+    """
+
+    def __init__(self, work: Callable[[Window], object]) -> None:
+        # As bytes, so that the scheduler passes the model on without building it.
+        self._pickled = pickle.dumps(work)
+
+    def setup(self, worker: distributed.Worker) -> None:
+        set_gdal_config("GDAL_CACHEMAX", GDAL_CACHE)
+        self.work = pickle.loads(self._pickled)
+
+
+def _run(job: str, window: Window) -> Any:
+    plugin: Any = distributed.get_worker().plugins[job]
+    return plugin.work(window)
+
+
+@contextmanager
+def on_cluster(
+    address: str, work: Callable[[Window], Result], windows: Sequence[Window]
+) -> Iterator[Iterator[Result]]:
+    """Dask runs a lost worker's windows again on the others."""
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ClusterError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+    job = f"snowdepth-{secrets.token_hex(6)}"
+
+    def results() -> Iterator[Result]:
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            client.register_plugin(_Job(work), name=job)
+            yield from in_order(
+                lambda window: client.submit(_run, job, window, pure=False),
+                windows,
+                lambda: 3 * max(1, sum(client.nthreads().values())),
+            )
+        except (OSError, ImportError, CancelledError, distributed.KilledWorker) as error:
+            raise ClusterError(
+                f"The Dask cluster at {address} could not make the map: {error}. It needs live "
+                "workers with this version of snowdepth, and the scene's files at the same paths."
+            ) from error
+
+    with client:
+        try:
+            yield results()
+        finally:
+            if client.status == "running":
+                with suppress(OSError, ValueError):  # gone, or the job never reached it
+                    client.unregister_worker_plugin(job)

@@ -1,0 +1,66 @@
+"""One named quantity on its own grid, whatever kind of file holds it."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+from rasterio.windows import Window
+
+from snowdepth.arrays import Array
+from snowdepth.features import LARGEST, NODATA, identify
+from snowdepth.provenance import Provenance
+from snowdepth.scenes.grid import Grid
+
+File: TypeAlias = str | os.PathLike[str]
+
+WRAPPED_PHASE = "wrapped_phase"
+_WRAPPED_SPELLINGS = re.compile(r"(wrapped_?phase|wrapped|int|interferogram)(_rad)?")
+
+
+def identify_layer(name: str) -> tuple[str, float]:
+    """A layer's canonical name, and the factor to its canonical unit."""
+    canonical, factor = identify(name)
+    return WRAPPED_PHASE if _WRAPPED_SPELLINGS.fullmatch(canonical) else canonical, factor
+
+
+@dataclass(eq=False)
+class Layer(ABC):
+    """Any thread may read a layer, and it can be pickled for a worker that sees the same file."""
+
+    name: str
+    file: str
+    grid: Grid
+    provenance: Provenance
+
+    @abstractmethod
+    def read(self, window: Window) -> Array:
+        """Pixels in the canonical unit, NaN where missing. Wrapped phase may be complex."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of the file until the next read."""
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.file})"
+
+
+@dataclass
+class Product:
+    """The layers that one radar product holds."""
+
+    layers: list[Layer]
+    notes: list[str] = field(default_factory=list)
+    # Why the product lacks a layer that a model may ask for.
+    absent: dict[str, str] = field(default_factory=dict)
+
+
+def without_fill(stored: Array, fills: tuple[float, ...]) -> Array:
+    """As floats, with NaN for `fills`, -9999, infinity and the likes of -3.4e38."""
+    pixels = stored.astype(np.result_type(stored.dtype, np.float32))
+    missing = ~(np.abs(pixels) <= LARGEST)
+    for fill in (NODATA, *fills):
+        missing |= pixels == fill
+    pixels[missing] = np.nan
+    return pixels

@@ -1,0 +1,162 @@
+"""A depth map from a scene and a model."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from pydantic import BaseModel, Field
+from rasterio.windows import Window
+
+from snowdepth.answers import STATUS_NAMES, Answers, Status
+from snowdepth.arrays import Array
+from snowdepth.atomic import atomic_output
+from snowdepth.errors import OutputError
+from snowdepth.model import Model
+from snowdepth.scenes.cog import cog_writer
+from snowdepth.scenes.errors import SceneError, TransferError
+from snowdepth.scenes.layer import File
+from snowdepth.scenes.quick_look import QuickLook
+from snowdepth.scenes.raster import GDAL_CACHE
+from snowdepth.scenes.scene import Scene
+from snowdepth.scenes.windows import Progress, no_progress, on_threads
+
+_BAND_UNITS = dict(zip(Answers._fields, ("m", "m", "m", ""), strict=True))
+# Beyond this ratio of pixel sizes, averaging has changed the layers' noise and spread.
+_FAR_SPACING = 1.5
+
+
+class MapSummary(BaseModel):
+    map: Path
+    quick_look: Path
+    model: str
+    version: int
+    pixels: dict[str, int] = Field(description="By status")
+    notes: list[str]
+
+
+@dataclass
+class _WindowMapper:
+    """All that a thread or a Dask worker needs to turn a window into the map's bands."""
+
+    scene: Scene
+    model: Model
+    extrapolate: bool
+
+    def __call__(self, window: Window) -> tuple[Array, Array]:
+        features = self.scene.read(self.model.features, window)
+        values = features.reshape(len(features), -1)
+        answers = self.model.answer(values, extrapolate=self.extrapolate, threads=1)
+        counts = np.array([np.count_nonzero(answers.status == int(code)) for code in Status])
+        return np.array(answers, np.float32).reshape(-1, window.height, window.width), counts
+
+
+def map_scene(
+    scene: Scene,
+    model: Model,
+    output: File,
+    *,
+    extrapolate: bool = False,
+    transfer: bool = False,
+    overwrite: bool = False,
+    scheduler: str | None = None,
+    window_size: int = 512,
+    progress: Progress = no_progress,
+) -> MapSummary:
+    """Write `output` as a Cloud Optimized GeoTIFF, and a quick-look PNG beside it.
+
+    `transfer` allows a scene that is not the model's own interferogram. `scheduler` is the address
+    of a Dask scheduler whose workers see the scene's files under the same paths.
+    """
+    path = Path(output).expanduser()
+    if path.suffix.lower() not in (".tif", ".tiff"):
+        raise OutputError(f"A map is a GeoTIFF, so {path} must end in .tif.")
+    if window_size < 1:
+        raise SceneError(f"A window is 1 pixel or more, not {window_size}.")
+    picture = path.with_suffix(".png")
+    scene.check_output(path)
+    scene.check_output(picture)
+    work, windows = _WindowMapper(scene, model, extrapolate), scene.grid.windows(window_size)
+    if scheduler:
+        from snowdepth.scenes.cluster import on_cluster
+
+        running = on_cluster(scheduler, work, windows)
+    else:
+        running = on_threads(work, windows)
+    counts, look = np.zeros(len(Status), np.int64), QuickLook(scene.grid)
+    with (
+        rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE),
+        atomic_output(path, overwrite=overwrite) as draft,
+        atomic_output(picture, overwrite=overwrite) as picture_draft,
+    ):
+        scene.check(model.features)
+        notes = _cautions(scene, model, transfer)
+        simulated = scene.provenance.simulated or model.manifest.scene.simulated
+        tags = {
+            "model": model.name,
+            "model_version": str(model.version),
+            "units": "m",
+            "interval": "90%",
+            "status_codes": ", ".join(f"{code} {name}" for code, name in enumerate(STATUS_NAMES)),
+            "extrapolated": str(extrapolate).lower(),
+            "notes": " ".join(notes),
+            **scene.provenance.model_copy(update={"simulated": simulated}).labels(),
+        }
+        with cog_writer(draft, scene.grid, _BAND_UNITS, tags) as write:
+            with running as results:
+                for done, (window, (bands, tally)) in enumerate(zip(windows, results, strict=True)):
+                    progress("Mapping", done, len(windows))
+                    write(bands, window)
+                    look.add(bands[0], bands[-1], window)
+                    counts += tally
+            progress("Compressing", 0, 1)
+            title = (
+                f"{'SIMULATED snow' if simulated else 'Snow'} depth, {model.name}@{model.version}"
+            )
+            look.save(picture_draft, title, counts)
+        progress("Compressing", 1, 1)
+    if counts[Status.MISSING] == counts.sum():
+        notes.append("No pixel has a value in every layer, so the map is empty.")
+    elif counts[Status.OUTSIDE] > counts[Status.OK] and not extrapolate:
+        notes.append(
+            "Most pixels are unlike the model's training data, so they have no depth. Train on "
+            "this scene, or pass --extrapolate."
+        )
+    return MapSummary(
+        map=path,
+        quick_look=picture,
+        model=model.name,
+        version=model.version,
+        pixels=dict(zip(STATUS_NAMES, counts.tolist(), strict=True)),
+        notes=notes,
+    )
+
+
+def _cautions(scene: Scene, model: Model, transfer: bool) -> list[str]:
+    """What a reader of the map should know. Another interferogram is refused unless `transfer`."""
+    ours, its = scene.provenance, model.manifest.scene
+    notes = [*scene.notes]
+    if ours.differs_from(its):
+        difference = (
+            f"{model.name} was trained on one interferogram ({its.interferogram()}), and "
+            f"{scene.grid_source.file} is from another ({ours.interferogram()})."
+        )
+        if not transfer:
+            raise TransferError(
+                f"{difference} Phase has an arbitrary offset in each, so the depths would be "
+                "wrong. Sample and train on this scene, or pass --transfer to go on."
+            )
+        notes.append(f"{difference} Its scores and intervals do not hold here.")
+    spacings = (scene.grid.spacing, its.grid_spacing or scene.grid.spacing)
+    if max(spacings) > _FAR_SPACING * min(spacings):
+        notes.append(
+            f"The map has {spacings[0]:g} m pixels, but {model.name} was trained on "
+            f"{spacings[1]:g} m, so its scores may not hold. "
+            f"To match, pass --spacing {spacings[1]:g}."
+        )
+    if not model.manifest.beats_mean:
+        notes.append(f"In validation, {model.name} was no better than the mean depth.")
+    if ours.simulated or its.simulated:
+        which = "scene is" if ours.simulated else "model's training data were"
+        notes.append(f"The {which} SIMULATED, so this map says nothing about real snow.")
+    return notes

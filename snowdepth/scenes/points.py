@@ -1,0 +1,131 @@
+"""Depths measured in the field, and the pixels under them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, Union
+
+import numpy as np
+from rasterio.crs import CRS
+from rasterio.errors import CRSError
+from rasterio.windows import Window
+
+from snowdepth.arrays import Array, Floats
+from snowdepth.checks import check_columns
+from snowdepth.errors import FeatureError, TableError
+from snowdepth.features import TARGET, find_column, quantity
+from snowdepth.provenance import PREFIX, read_labels, table_labels
+from snowdepth.scenes.errors import SceneError
+from snowdepth.scenes.grid import WGS84, Grid, describe_place, reproject_points
+from snowdepth.scenes.layer import File
+from snowdepth.tables.read import read_file
+from snowdepth.tables.table import Table
+from snowdepth.tables.values import read_values
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PointSource: TypeAlias = Union[File, "pd.DataFrame"]
+
+_DEGREES = ("longitude", "latitude")
+_PROJECTED = (("easting", "northing"), ("x", "y"))
+_TILE = 512
+
+
+@dataclass
+class Points:
+    """The points that have a depth and lie on a grid."""
+
+    columns: Floats
+    rows: Floats
+    depth: Floats
+    simulated: bool
+    left_out: dict[str, int]
+    notes: list[str]
+
+    def read(self, read_window: Callable[[Window], Array]) -> Floats:
+        """The pixel under each point, as (layers, points). Only tiles with points are read."""
+        columns, rows = self.columns.astype(int), self.rows.astype(int)
+        tiles = (rows // _TILE << 32) + columns // _TILE
+        order = np.argsort(tiles, kind="stable")
+        parts = []
+        for group in np.split(order, np.flatnonzero(np.diff(tiles[order])) + 1):
+            across, down = columns[group], rows[group]
+            left, top = int(across.min()), int(down.min())
+            window = Window(left, top, int(across.max()) - left + 1, int(down.max()) - top + 1)
+            parts.append(read_window(window)[:, down - top, across - left])
+        return np.hstack(parts)[:, np.argsort(order)].astype(np.float64)
+
+
+def place_points(source: PointSource, grid: Grid, raster: str, crs: str | None = None) -> Points:
+    """Read a table of coordinates and depths, and place it on the grid of the file `raster`."""
+    if isinstance(source, str | Path) or hasattr(source, "__fspath__"):
+        label, table = str(source), read_file(Path(source).expanduser())
+    else:
+        from snowdepth.tables.frames import frame_table
+
+        label, table = "the table of points", frame_table(source)
+    labels, notes = table_labels(table), []
+    try:
+        pair, stated = _coordinate_columns(table, crs)
+        x, y, depth = values = read_values(table, (*pair, TARGET))
+        check_columns(values, (*pair, TARGET))
+    except (FeatureError, TableError) as error:
+        raise TableError(f"Cannot use {label} as field points. {error}") from error
+    placed = np.isfinite(x) & np.isfinite(y)
+    measured = (depth >= 0) & (depth <= quantity(TARGET).high)
+    if not (placed & measured).any():
+        raise TableError(f"No row of {label} has both coordinates and a possible depth.")
+    if stated is None and len(recorded := labels.get(f"{PREFIX}crs", ())) == 1:
+        stated = _parse_crs(*recorded)
+    if stated is None:
+        if grid.crs.is_geographic and np.abs(y[placed]).max() > 90:
+            raise SceneError(
+                f"{label} gives {' and '.join(pair)} but not their CRS, and {raster} is in "
+                "degrees. State it, as in --points-crs EPSG:26912."
+            )
+        notes.append(
+            f"{' and '.join(pair)} in {label} are taken to be in the CRS of {raster}. "
+            "If they are not, pass --points-crs."
+        )
+    columns, rows = grid.positions(x, y, stated or grid.crs)
+    inside = grid.holds(columns, rows)
+    if not (usable := inside & measured).any():
+        middle = np.median(values[:2, placed], axis=1, keepdims=True)
+        place = describe_place(*reproject_points(stated or grid.crs, WGS84, *middle)[:, 0])
+        raise SceneError(
+            f"The points in {label} do not overlap {raster}: they lie {place}, and it lies "
+            f"{grid.whereabouts()}. Check its CRS, and the points' (--points-crs)."
+        )
+    left_out = {
+        "no coordinates": ~placed,
+        "missing or impossible depth": placed & ~measured,
+        "outside the raster": placed & measured & ~inside,
+    }
+    return Points(
+        columns[usable],
+        rows[usable],
+        depth[usable],
+        read_labels(labels).simulated,
+        {reason: int(which.sum()) for reason, which in left_out.items() if which.any()},
+        notes,
+    )
+
+
+def _coordinate_columns(table: Table, crs: str | None) -> tuple[tuple[str, str], CRS | None]:
+    """Longitude and latitude need no CRS, so they come first unless a projected one is stated."""
+    stated = _parse_crs(crs) if crs else None
+    pairs = _PROJECTED if stated and stated.is_projected else (_DEGREES, *_PROJECTED)
+    for pair in pairs:
+        if all(find_column(table.names, name) for name in pair):
+            return pair, stated or (WGS84 if pair == _DEGREES else None)
+    wanted = ", or ".join(" and ".join(pair) for pair in pairs)
+    given = ", ".join(repr(name[:60]) for name in table.names[:20])
+    raise TableError(f"It needs the columns {wanted}. It has: {given}.")
+
+
+def _parse_crs(text: str) -> CRS:
+    try:
+        return CRS.from_user_input(text)
+    except (CRSError, ValueError) as error:
+        raise SceneError(f"{text[:100]!r} is not a CRS. Give one such as EPSG:26912.") from error

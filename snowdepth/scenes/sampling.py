@@ -1,0 +1,164 @@
+"""A training table from a scene, and lidar or field depths."""
+
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from pydantic import BaseModel, Field
+from rasterio.windows import Window
+
+from snowdepth.arrays import Array, Floats
+from snowdepth.atomic import atomic_output
+from snowdepth.features import TARGET
+from snowdepth.provenance import PREFIX, Provenance
+from snowdepth.scenes.errors import SceneError
+from snowdepth.scenes.layer import File, Layer
+from snowdepth.scenes.points import PointSource, place_points
+from snowdepth.scenes.raster import GDAL_CACHE, open_depths
+from snowdepth.scenes.resampling import footprints, read_onto
+from snowdepth.scenes.scene import Scene
+from snowdepth.scenes.survey import survey
+from snowdepth.scenes.thinning import spread_evenly
+from snowdepth.scenes.windows import Progress, no_progress, on_threads
+from snowdepth.tables.formats import output_format
+from snowdepth.tables.write import write_file
+
+
+class SampleSummary(BaseModel):
+    table: Path
+    rows: int
+    features: list[str]
+    left_out: dict[str, int] = Field(description="Pixels or points, by reason")
+    scene: Provenance
+    notes: list[str]
+
+
+class _Rows:
+    """The complete rows so far, as (column, row, depth, *features), thinned as they come."""
+
+    def __init__(self, scene: Scene, most: int) -> None:
+        self._features, self._most = list(scene.layers), most
+        self._parts = [np.empty((3 + len(self._features), 0))]
+        self.left_out: Counter[str] = Counter()
+        self.notes = list(scene.notes)
+        self.simulated = scene.provenance.simulated
+
+    def add(self, rows: Floats) -> None:
+        for position, name in enumerate(self._features, 3):
+            if (masked := np.isnan(rows[position])).any():
+                self.left_out[f"masked or not covered in {name}"] += int(masked.sum())
+                rows = rows[:, ~masked]
+        self._parts.append(rows)
+        if sum(part.shape[1] for part in self._parts) > 2 * self._most:
+            self.kept()
+
+    def kept(self) -> Floats:
+        rows = np.hstack(self._parts)
+        chosen = spread_evenly(rows[0], rows[1], self._most)
+        self.left_out[f"thinned evenly to {self._most:,} rows"] += rows.shape[1] - len(chosen)
+        self._parts = [rows[:, chosen]]
+        return self._parts[0]
+
+
+def sample_scene(
+    scene: Scene,
+    output: File,
+    *,
+    target: File | None = None,
+    points: PointSource | None = None,
+    points_crs: str | None = None,
+    max_rows: int = 1_000_000,
+    overwrite: bool = False,
+    progress: Progress = no_progress,
+) -> SampleSummary:
+    """Write a row for each pixel under the `target` raster, or for each of the field `points`."""
+    if (target is None) == (points is None) or max_rows < 1:
+        raise SceneError("Sampling takes either a target raster or points, and 1 row or more.")
+    path, found = Path(output).expanduser(), _Rows(scene, max_rows)
+    output_format(path)
+    scene.check_output(path, *(each for each in (target, points) if isinstance(each, str | Path)))
+    with atomic_output(path, overwrite=overwrite) as draft, rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE):
+        scene.check(list(scene.layers))
+        if target is not None:
+            with closing(open_depths(target)) as lidar:
+                _add_lidar(found, scene, lidar, progress)
+        else:
+            placed = place_points(points, scene.grid, scene.grid_source.file, points_crs)
+            found.left_out.update(placed.left_out)
+            found.notes += placed.notes
+            found.simulated |= placed.simulated
+            features = placed.read(lambda window: scene.read(window=window))
+            found.add(np.vstack([placed.columns, placed.rows, placed.depth, features]))
+        rows = found.kept()
+        if not rows.size:
+            reasons = "".join(f" {why}: {count:,}." for why, count in (+found.left_out).items())
+            raise SceneError(
+                f"No pixel has both a depth from {target or 'the points'} and a value in every "
+                f"layer.{reasons}"
+            )
+        if target is not None:
+            rows = rows[:, np.lexsort(rows[:2])]
+        provenance = scene.provenance.model_copy(update={"simulated": found.simulated})
+        progress("Writing the table", 0, 1)
+        write_file(draft, _columns(scene, rows, provenance))
+        progress("Writing the table", 1, 1)
+    if negative := int((rows[2] < 0).sum()):
+        found.notes.append(f"{negative:,} rows have a negative depth. Training leaves them out.")
+    if found.simulated:
+        found.notes.append("This table is SIMULATED, and models trained on it will say so.")
+    return SampleSummary(
+        table=path,
+        rows=rows.shape[1],
+        features=list(scene.layers),
+        left_out=+found.left_out,
+        scene=provenance,
+        notes=found.notes,
+    )
+
+
+def _add_lidar(found: _Rows, scene: Scene, lidar: Layer, progress: Progress) -> None:
+    survey(lidar, scene.grid, scene.grid_source)
+    found.simulated |= lidar.provenance.simulated
+    if lidar.grid.spacing > 2 * scene.grid.spacing:
+        found.notes.append(
+            f"{lidar.file} has {lidar.grid.spacing:g} m pixels and the scene {scene.grid.spacing:g}"
+            " m, so its depths are interpolated. To average the layers instead, pass "
+            f"--spacing {lidar.grid.spacing:g} to both sample and map."
+        )
+
+    def rows_of(window: Window) -> Floats | None:
+        depth = read_onto(lidar, scene.grid, window)
+        rows, columns = known = np.nonzero(~np.isnan(depth))
+        if not len(rows):
+            return None
+        centres = columns + window.col_off + 0.5, rows + window.row_off + 0.5
+        return np.vstack([*centres, depth[known], scene.read(window=window)[:, rows, columns]])
+
+    def count_outside(window: Window) -> int:
+        columns, rows, _, _ = footprints(lidar.grid, scene.grid, window).transpose(2, 0, 1)
+        outside = ~scene.grid.holds(columns, rows)
+        return int((outside & ~np.isnan(lidar.read(window))).sum()) if outside.any() else 0
+
+    windows = scene.grid.windows()
+    with on_threads(rows_of, windows) as results:
+        for done, rows in enumerate(results, 1):
+            if rows is not None:
+                found.add(rows)
+            progress("Sampling", done, len(windows))
+    with on_threads(count_outside, lidar.grid.windows()) as counts:
+        found.left_out["target pixels outside the scene"] = sum(counts)
+
+
+def _columns(scene: Scene, rows: Floats, provenance: Provenance) -> dict[str, Array]:
+    columns = scene.coordinates(rows[0], rows[1])
+    labels = provenance.labels()
+    if "x" in columns and (code := scene.grid.crs.to_epsg()):
+        labels[f"{PREFIX}crs"] = f"EPSG:{code}"
+    return {
+        **columns,
+        **dict(zip(scene.layers, rows[3:], strict=True)),
+        TARGET: rows[2].round(6),
+        **{label: np.full(rows.shape[1], text, object) for label, text in labels.items()},
+    }
