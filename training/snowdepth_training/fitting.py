@@ -1,0 +1,70 @@
+"""Fit one recipe to some rows, first searching its options if it has a search."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from snowdepth.arrays import Array, Floats, Values
+from snowdepth.predictors import open_predictor
+from snowdepth_training.errors import TrainingError
+from snowdepth_training.exports import export_pipeline
+from snowdepth_training.families import Recipe
+from snowdepth_training.folds import merge_folds
+from snowdepth_training.recipes import candidates
+from snowdepth_training.steps import never_negative
+
+
+@dataclass(frozen=True)
+class Examples:
+    features: Sequence[str]
+    values: Values
+    depth: Floats
+    fold: Array
+
+    def __getitem__(self, rows: Array) -> "Examples":
+        values = np.ascontiguousarray(self.values[:, rows])
+        return Examples(self.features, values, self.depth[rows], self.fold[rows])
+
+
+class Fitted:
+    def __init__(self, recipe: Recipe, examples: Examples) -> None:
+        self.recipe = recipe.sized(len(examples.depth), len(examples.features))
+        self.pipeline: Any = self.recipe.pipeline(examples.features)
+        self.pipeline.fit(examples.values.T, examples.depth)
+        self.stored = export_pipeline(self.pipeline, len(examples.features))
+        self._predictor = open_predictor(self.stored, len(examples.features))
+
+    def __call__(self, values: Values) -> Floats:
+        """Depths from the export, which is far faster than the pipeline."""
+        depth = self._predictor(values)
+        if not (np.abs(depth) < 1e100).all():
+            raise TrainingError(
+                f"The {self.recipe.family} model overflows on some rows. Look for fill values "
+                "among the features, and make them empty or -9999."
+            )
+        return never_negative(depth)
+
+
+def fit(recipe: Recipe, examples: Examples, on_fit: Callable[[], None] = lambda: None) -> Fitted:
+    """A search sees only these rows, so a score on any other rows is not one that it optimised."""
+    tried = candidates(recipe)
+    if len(tried) > 1:
+        part = merge_folds(examples.fold, recipe.search_folds)
+        errors = np.zeros(len(tried))
+        for held in (part == each for each in range(part.max() + 1)):
+            training, test = examples[~held], examples[held]
+            for at, candidate in enumerate(tried):
+                errors[at] += np.sum((Fitted(candidate, training)(test.values) - test.depth) ** 2)
+                on_fit()
+        tried = [tried[errors.argmin()]]
+    fitted = Fitted(tried[0], examples)
+    on_fit()
+    return fitted
+
+
+def count_fits(recipe: Recipe) -> int:
+    """The most times that one call of `fit` calls `on_fit`."""
+    tried = len(candidates(recipe))
+    return 1 + (recipe.search_folds * tried if tried > 1 else 0)

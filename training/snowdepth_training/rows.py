@@ -1,0 +1,172 @@
+"""From a table to the rows that can be learnt from, with a count of those that cannot."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+import pooch
+
+from snowdepth.arrays import Array, Floats, Values
+from snowdepth.checks import check_columns, describe_fault, limits_of
+from snowdepth.errors import FeatureError, TableError
+from snowdepth.features import LARGEST, NODATA, TARGET, find_column, match_features, quantity
+from snowdepth.manifest import TrainingData
+from snowdepth.provenance import Provenance, table_provenance
+from snowdepth.tables.answered import OBSERVED, without_answers
+from snowdepth.tables.frames import frame_table
+from snowdepth.tables.read import read_file
+from snowdepth.tables.table import Table
+from snowdepth.tables.values import read_column, read_values
+from snowdepth_training import datasets
+from snowdepth_training.blocks import local_metres
+from snowdepth_training.columns import choose_features, find_target, named_features
+from snowdepth_training.errors import TrainingError
+from snowdepth_training.folds import twin_groups
+
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+
+FEWEST_ROWS = 20
+# x and y come last, as nothing says that they are metres.
+_PLACES = (("easting", "northing"), ("longitude", "latitude"), ("x", "y"))
+
+
+@dataclass(frozen=True)
+class Rows:
+    features: tuple[str, ...]
+    values: Values
+    depth: Floats
+    data: TrainingData
+    scene: Provenance
+    target_column: str
+    left_out: dict[str, str] = field(default_factory=dict)  # columns, and why
+    coordinates: Floats | None = None
+    coordinate_names: tuple[str, str] = ("x", "y")
+
+    def metres(self) -> Floats | None:
+        """Where each row is on the ground."""
+        if self.coordinates is not None and self.coordinate_names[0] == "longitude":
+            return local_metres(*self.coordinates)
+        return self.coordinates
+
+
+def read_rows(source: Source, target: str | None = None, features: Sequence[str] = ()) -> Rows:
+    """`source` is a DataFrame, a table's path, or the name of a public table."""
+    table, name, sha256 = _open(source)
+    if not table.rows:
+        raise TrainingError(f"{name} has no rows.")
+    if target != OBSERVED:
+        table = without_answers(table)
+    depth_at = find_target(table.names, target)
+    depth = read_column(table, depth_at.column) * depth_at.factor
+    _check_depth(depth)
+    if features:
+        chosen, left_out = named_features(table.names, features, depth_at.column), {}
+    else:
+        chosen, left_out = choose_features(table, depth_at.column, depth)
+    values = read_values(table, chosen)
+    check_columns(values, chosen)
+    coordinates, coordinate_names = _coordinates(table)
+
+    positions = [match.column for match in match_features(table.names, chosen)]
+    limits = limits_of((*chosen, TARGET))
+    every = np.vstack([values, depth])
+    faults = {
+        "-9999": _nodata(table, [*positions, depth_at.column], np.isnan(every)),
+        "missing": np.isnan(every).any(axis=0),
+        "negative depth": (depth < 0) & (depth >= -LARGEST),
+        "impossible": ((every < limits[:, :1]) | (every > limits[:, 1:])).any(axis=0),
+    }
+    if coordinates is not None:
+        faults["no coordinates"] = np.isnan(coordinates).any(axis=0)
+    kept, dropped = np.ones(table.rows, bool), {}
+    for reason, faulty in faults.items():
+        if count := int(np.count_nonzero(kept & faulty)):
+            dropped[reason] = count
+        kept &= ~faulty
+    values, depth = values.compress(kept, axis=1), depth[kept]
+    _check_enough(values, depth, dropped)
+
+    sha256 = sha256 or hashlib.sha256(values.tobytes() + depth.tobytes()).hexdigest()
+    is_public = datasets.is_public(sha256)
+    credit = datasets.CREDIT if is_public else None
+    if coordinates is not None:
+        coordinates = coordinates.compress(kept, axis=1)
+    return Rows(
+        chosen,
+        values,
+        depth,
+        TrainingData(name=name, sha256=sha256, rows=len(depth), dropped=dropped, credit=credit),
+        datasets.SCENE if is_public else table_provenance(table),
+        table.names[depth_at.column],
+        left_out,
+        coordinates,
+        coordinate_names,
+    )
+
+
+def describe_dropped(dropped: dict[str, int]) -> str:
+    reasons = ", ".join(f"{reason}: {count:,}" for reason, count in dropped.items())
+    return f"{sum(dropped.values()):,} dropped ({reasons})" if dropped else "none dropped"
+
+
+def _open(source: Source) -> tuple[Table, str, str | None]:
+    """The table, its name, and the checksum of its file."""
+    if isinstance(source, pd.DataFrame):
+        return frame_table(source), "table", None
+    is_named = isinstance(source, str) and source in datasets.DATASETS
+    path = datasets.fetch(str(source)) if is_named else Path(source).expanduser()
+    if not path.exists() or path.is_dir():
+        raise TableError(f"There is no file {path}. Give a table's path, or radar or terrain.")
+    # A pipe can be read only once.
+    sha256 = pooch.file_hash(path) if path.is_file() else None
+    return read_file(path), str(source) if is_named else path.name, sha256
+
+
+def _check_depth(depth: Floats) -> None:
+    """Shallow snow in centimetres is mostly below 30, so the usual check of a column passes it."""
+    known = quantity(TARGET)
+    check_columns(depth[None], (TARGET,))
+    snow = depth[(depth > 0) & (depth < 900)]  # 999 and the like are fill values
+    if len(snow) >= 5 and (np.mean(snow > known.high) > 0.1 or np.median(snow) > 10):
+        if snow.max() > known.high:
+            raise FeatureError(describe_fault(known, float(snow.max())), [TARGET])
+        raise FeatureError(
+            f"Half of the depths are above {np.median(snow):g} m, which looks like centimetres: "
+            "give metres, or name the column snow_depth_cm.",
+            [TARGET],
+        )
+
+
+def _nodata(table: Table, positions: list[int], missing: Array) -> Array:
+    found = np.zeros(table.rows, bool)
+    for position, gaps in zip(positions, missing, strict=True):
+        if gaps.any():
+            found |= read_column(table, position, keep_nodata=True) == NODATA
+    return found
+
+
+def _coordinates(table: Table) -> tuple[Floats | None, tuple[str, str]]:
+    """The first pair of columns that puts most rows in three places or more; NaN for the rest."""
+    for pair in _PLACES:
+        if all(find_column(table.names, name) for name in pair):
+            places, limits = read_values(table, pair), limits_of(pair)
+            placed = ((places >= limits[:, :1]) & (places <= limits[:, 1:])).all(axis=0)
+            if placed.mean() >= 0.5 and twin_groups(places[:, placed]).max() >= 2:
+                return np.where(placed, places, np.nan), pair
+    return None, _PLACES[-1]
+
+
+def _check_enough(values: Values, depth: Floats, dropped: dict[str, int]) -> None:
+    distinct = int(twin_groups(values).max(initial=-1)) + 1
+    if distinct < FEWEST_ROWS:
+        raise TrainingError(
+            f"Validation needs at least {FEWEST_ROWS} rows with different features, and there are "
+            f"{distinct}: {len(depth):,} usable rows, {describe_dropped(dropped)}."
+        )
+    if np.ptp(depth) < 1e-6:
+        raise TrainingError(f"Every depth is {depth[0]:g} m, so there is nothing to learn.")

@@ -1,0 +1,128 @@
+"""From a table to published models: validate each recipe, fit it to all rows, and publish."""
+
+import itertools
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from snowdepth.publishing import check_name, writable_folder
+from snowdepth_training import cards
+from snowdepth_training.backend import network_libraries
+from snowdepth_training.drafts import Draft, Study
+from snowdepth_training.errors import RecipeError
+from snowdepth_training.exports import check_export
+from snowdepth_training.families import DEFAULT_FAMILIES, Recipe
+from snowdepth_training.fitting import count_fits, fit
+from snowdepth_training.outcome import Outcome, publish_drafts
+from snowdepth_training.recipes import candidates, make_recipe, read_recipe, settings_of, tuned
+from snowdepth_training.rows import Source, read_rows
+from snowdepth_training.validation import cross_validate
+
+# Called with the step in hand, the work done, and the work in all.
+Progress: TypeAlias = Callable[[str, int, int], None]
+
+
+def no_progress(step: str, done: int, total: int) -> None:
+    pass
+
+
+def train(
+    data: Source,
+    *,
+    name: str | None = None,
+    families: Sequence[str] = (),
+    recipe: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    target: str | None = None,
+    features: Sequence[str] = (),
+    block_size: float | None = None,
+    tune: bool = False,
+    seed: int | None = None,
+    models_dir: str | os.PathLike[str] | None = None,
+    progress: Progress = no_progress,
+) -> Outcome:
+    """Do what `snowdepth train` does. `data` is a DataFrame, a path, "radar" or "terrain".
+
+    `recipe` is a TOML file, or a dict with the same keys. Nothing is published unless every family
+    is fitted.
+    """
+    recipes = _recipes(_listed(families), recipe, tune, seed)
+    for each in recipes:
+        each.check_installed()
+    progress("Reading the table", 0, 1)
+    rows = read_rows(data, target, _listed(features))
+    names = [f"{_stem(rows.data.name) if name is None else name}-{each.family}" for each in recipes]
+    for model_name in names:
+        check_name(model_name)
+    for candidate in itertools.chain.from_iterable(map(candidates, recipes)):
+        candidate.sized(len(rows.depth), len(rows.features))
+    study = Study(rows, block_size)
+    folder = writable_folder(models_dir)
+
+    total = (study.folds.count + 2) * sum(map(count_fits, recipes))
+    done = itertools.count()
+
+    def draft(model_name: str, chosen: Recipe) -> Draft:
+        def on_fit() -> None:
+            progress(f"Training {model_name}", next(done), total + len(recipes))
+
+        on_fit()
+        return _draft(model_name, chosen, study, on_fit)
+
+    outcome = publish_drafts(folder, list(map(draft, names, recipes)), rows)
+    progress("Done", total, total)
+    return outcome
+
+
+def _draft(name: str, recipe: Recipe, study: Study, on_fit: Callable[[], None]) -> Draft:
+    held_out = cross_validate(recipe, study.examples, on_fit)
+    final = fit(recipe, study.examples, on_fit)
+    check_export(final.stored, lambda values: final.pipeline.predict(values.T), study.rows.values)
+    notes = cards.fold_notes(study.rows)
+    if recipe.search:
+        picked = ", ".join(f"{key} = {getattr(final.recipe, key)}" for key in recipe.search)
+        notes.append(
+            f"The search picked {picked}. It was run again inside each fold, so the scores are "
+            "from rows that it did not see."
+        )
+    is_network = str(final.stored["kind"]) == "network"
+    return study.draft(
+        final.pipeline,
+        final.stored,
+        held_out,
+        notes=notes,
+        name=name,
+        family=recipe.family,
+        recipe=settings_of(final.recipe) | {"search": recipe.search},
+        seed=final.recipe.seed,
+        libraries=cards.libraries() | (network_libraries() if is_network else {}),
+    )
+
+
+def _recipes(
+    families: Sequence[str],
+    recipe: str | os.PathLike[str] | Mapping[str, Any] | None,
+    tune: bool,
+    seed: int | None,
+) -> list[Recipe]:
+    if recipe is None:
+        chosen = [make_recipe({"family": each}) for each in families or DEFAULT_FAMILIES]
+    else:
+        chosen = [make_recipe(recipe) if isinstance(recipe, Mapping) else read_recipe(Path(recipe))]
+        if set(families) - {chosen[0].family}:
+            raise RecipeError(f"The recipe is for {chosen[0].family}, so leave out --family.")
+    if tune:
+        chosen = list(map(tuned, chosen))
+    if seed is not None:
+        chosen = [make_recipe(settings_of(each) | {"seed": seed}) for each in chosen]
+    return chosen
+
+
+def _listed(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def _stem(file: str) -> str:
+    """A file's stem, made fit to be a model's name."""
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", Path(file).stem).strip("._-")[:80] or "table"
