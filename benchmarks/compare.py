@@ -1,0 +1,30 @@
+"""Time snowdepth and its peers in turn. `make bench` runs this; docs/performance.md has the method."""
+
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import click
+
+from benchmarks import command_line, operation, python_api, serving
+
+PARTS = {"python": python_api, "http": serving, "cli": command_line, "operation": operation}
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--peers", type=click.Path(exists=True, path_type=Path), required=True)
+@click.option("--out", type=click.Path(path_type=Path), default="benchmarks/out")
+@click.option("--rounds", default=3)
+def main(parts, peers, out, rounds):
+    if not (shutil.which("wrk") and shutil.which("taskset")):
+        raise click.ClickException("The benchmarks need Linux and wrk (apt-get install wrk).")
+    out.mkdir(parents=True, exist_ok=True)
+    python = peers.absolute() / "bin/python"
+    for part in parts or PARTS:
+        print(f"## {part}", flush=True)
+        PARTS[part].run(SimpleNamespace(peer_python=python, out=out.absolute(), rounds=rounds))
+
+
+if __name__ == "__main__":
+    main()
