@@ -26,6 +26,7 @@ COPY service service
 COPY models models
 
 FROM source AS serve-build
+RUN apt-get update && apt-get install -y --no-install-recommends binutils
 COPY deploy/trim-and-warm.sh /
 RUN python -m venv /opt/snowdepth \
  && pip install --no-cache-dir --no-compile --constraint constraints.txt . \

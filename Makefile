@@ -23,7 +23,7 @@ lint: install
 # Trains beside the shipped models, and replaces them only if all goes well.
 models: install
 	rm -rf build/models
-	$(BIN)/snowdepth train radar --models-dir build/models
+	$(BIN)/snowdepth train radar --family linear,dnn,forest,extra-trees --models-dir build/models
 	$(BIN)/snowdepth train terrain --models-dir build/models
 	for model in build/models/*-*; do rm -rf models/$${model##*/}; mv $$model models/; done
 	mv build/models/default models/

@@ -17,7 +17,6 @@ services:
       context: .
       target: serve
     restart: unless-stopped
-    stop_grace_period: 45s
     ports: ["127.0.0.1:${SNOWDEPTH_PORT:-8000}:8000"]
     environment:
       # With no key set, the service makes one and prints it.
