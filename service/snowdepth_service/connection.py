@@ -3,12 +3,15 @@
 import asyncio
 from typing import Any
 
+from starlette.types import Scope
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
-from snowdepth_service.calls import new_request_id
+from snowdepth_service.calls import Reply, new_request_id
 from snowdepth_service.refusals import Refusal, error_body
 
 MAX_HEAD_BYTES = 65_536
+# Requests sent without waiting for an answer, each of which takes memory.
+MAX_PIPELINED = 256
 # While draining, an idle connection may have a request on its way.
 _LAST_CALL_SECONDS = 0.5
 
@@ -47,6 +50,8 @@ class Connection(HttpToolsProtocol):
         self._in_head = False
         self._unparsed = 0
         self._requests += 1
+        if len(self.pipeline) >= MAX_PIPELINED:
+            raise OverflowError  # the parser stops, and Uvicorn answers 400 and closes
         super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
@@ -54,9 +59,27 @@ class Connection(HttpToolsProtocol):
         super().on_body(body)
 
     def on_message_complete(self) -> None:
-        # Tells read_body that it need not set a timer.
-        self.scope["arrived"] = True  # type: ignore[typeddict-unknown-key]
+        # Says that the body needs no timer, and where the reply can be sent at once.
+        self.scope["arrived_on"] = self  # type: ignore[typeddict-unknown-key]
         super().on_message_complete()
+
+    def reply_at_once(self, scope: Scope, reply: Reply, request_id: bytes) -> bool:
+        """Send a short reply in one write, or say that it must go through ASGI, which takes two.
+
+        The second system call would be a sixth of a lone row's whole cost.
+        """
+        cycle = self.cycle
+        is_next = cycle.scope is scope and cycle.keep_alive  # type: ignore[comparison-overlap]
+        if not is_next or cycle.disconnected or self.flow.write_paused or len(reply.body) > 65_536:
+            return False
+        lines = map(b": ".join, (*cycle.default_headers, *reply.raw_headers))
+        self.transport.write(
+            b"%b%b\r\nx-request-id: %b\r\n\r\n%b"
+            % (STATUS_LINE[reply.status_code], b"\r\n".join(lines), request_id, reply.body)
+        )
+        cycle.response_started = cycle.response_complete = True
+        self.on_response_complete()
+        return True
 
     def send_400_response(self, msg: str) -> None:
         self._refuse(400, "bad_request", "The request is not valid HTTP/1.1.")

@@ -23,7 +23,9 @@ async def run_on_body(call: Call, served: Served, job: Job) -> Reply:
     workload = call.service.workload
     body = await read_body(call)
     compressed = is_compressed(call, body)
-    if len(body) <= SMALL_BYTES and served.quick and not compressed and is_json(body):
+    # Until the service is warm, even a small job may have to wait for the compiler.
+    quick = served.quick and call.service.catalog.warm.is_set()
+    if quick and len(body) <= SMALL_BYTES and not compressed and is_json(body):
         reply, tally = job(body, workload.limits)
     else:
         reply, tally = await workload.run(

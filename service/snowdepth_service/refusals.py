@@ -67,7 +67,11 @@ _STATUSES: dict[type, tuple[int, str]] = {
     NotReadyError: (503, "not_ready"),
     BaseException: (500, "internal_error"),
 }
-_HEADERS = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "2"}}
+_HEADERS = {
+    401: {"www-authenticate": "Bearer"},
+    408: {"connection": "close"},
+    503: {"retry-after": "2"},
+}
 _UNEXPECTED = {
     500: "The service failed. Its log has the cause, under this request_id.",
     503: "The service is short of memory. Try again, or send fewer rows.",

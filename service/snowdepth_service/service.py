@@ -4,6 +4,7 @@ import logging
 import time
 from functools import partial
 
+from snowdepth.tables.warm_up import warm_up as warm_up_tables
 from snowdepth_service.access import Keys
 from snowdepth_service.catalog import Catalog
 from snowdepth_service.drift import Drift, judge_drift
@@ -39,6 +40,7 @@ class Service:
 
     async def warm_up(self) -> None:
         await self.keep_up()
+        await self.catalog.on_thread(warm_up_tables)
         self.catalog.warm.set()
         self._warmed[0] = 1
         log("warm", models=len(self.catalog.listing.current))

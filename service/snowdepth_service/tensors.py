@@ -2,6 +2,7 @@
 
 import math
 import re
+import secrets
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -101,9 +102,9 @@ def read_request(
         if (size is None) == (tensor.data is None):
             raise RequestError(f"{name} needs either data or parameters.binary_data_size.")
         if size is None:
-            if not (tensor.data and len(tensor.data) == 1 and isinstance(tensor.data[0], int)):
-                raise RequestError(f"The data of {name} must be numbers.")
-            column = _numbers(body, arrays[tensor.data[0]], limits)
+            if (span := arrays.get(str(tensor.data))) is None:
+                raise RequestError(f'Write the "data" of {name} plainly, as a list of numbers.')
+            column = _numbers(body, span, limits)
         elif size != rows * dtype.itemsize or end + size > len(body):
             raise RequestError(f"The binary data of {name} does not fit its shape and datatype.")
         else:
@@ -116,12 +117,12 @@ def read_request(
     return request, Table(tuple(tensor.name for tensor in request.inputs), columns, rows)
 
 
-def _outline(body: bytes, end: int) -> tuple[bytes, list[range]]:
-    """The JSON with each "data" array of numbers replaced by [its index], and where those lie.
+def _outline(body: bytes, end: int) -> tuple[bytes, dict[str, range]]:
+    """The JSON with each "data" array of numbers replaced by a token, and where each one lies.
 
     The table reader then takes the numbers, with no object for each, and takes a bare NaN too.
     """
-    parts, arrays, position, size = [], list[range](), 0, 0
+    parts, arrays, position, size = [], {}, 0, 0
     while found := _DATA.search(body, position, min(end, position + MAX_OUTLINE_BYTES)):
         start, stop = found.end(), end
         for mark in (b"}", b'"'):
@@ -129,8 +130,9 @@ def _outline(body: bytes, end: int) -> tuple[bytes, list[range]]:
                 stop = at
         if (close := body.rfind(b"]", start, stop)) < 0 or body.find(b"{", start, close) >= 0:
             raise RequestError('Each "data" must be a list of numbers.')
-        parts += [body[position:start], b"%d" % len(arrays)]
-        arrays.append(range(start, close))
+        token = secrets.randbits(60)
+        parts += [body[position:start], b"%d" % token]
+        arrays[str([token])] = range(start, close)
         size, position = size + start - position, close
         if size > MAX_OUTLINE_BYTES:
             break
@@ -155,10 +157,11 @@ def write_response(
 ) -> tuple[bytes, int | None]:
     """The body, and the length of its JSON if binary tensors follow that."""
     all_binary = bool(request.parameters and request.parameters.binary_data_output)
-    wanted = {
+    chosen: dict[str, bool | None] = {
         output.name: output.parameters and output.parameters.binary_data
         for output in request.outputs or ()
-    } or dict.fromkeys(OUTPUT_TYPES)
+    }
+    wanted = chosen or dict.fromkeys(OUTPUT_TYPES)
     head = {"model_name": model.name, "model_version": str(model.version), "id": request.id or ""}
     text, binary = [orjson.dumps(head)[:-1], b',"outputs":['], []
     for name, as_binary in wanted.items():

@@ -28,7 +28,8 @@ class Traffic:
     def record(self, route: str, status: int, seconds: float) -> None:
         if (sheet := self._sheets.get(route)) is None:
             # A memoryview's items are quicker to reach than an array's.
-            sheet = self._sheets[route] = self._ledger.sheet(f"traffic {route}", _SIZE).data
+            self._sheets[route] = self._ledger.sheet(f"traffic {route}", _SIZE).data
+            sheet = self._sheets[route]
         sheet[bisect_left(BUCKETS, seconds)] += 1
         sheet[_SECONDS] += seconds
         sheet[status] += 1

@@ -26,8 +26,8 @@ _MISSING = int(Status.MISSING)
 _BOOLEAN = TypeAdapter(bool)
 
 
-class Answer(BaseModel):
-    """For one object."""
+class Answer(BaseModel, extra="allow"):
+    """For one object. Its fields that are not features come back too."""
 
     model: str
     version: int
@@ -37,8 +37,8 @@ class Answer(BaseModel):
     status: Literal["ok", "outside"]
 
 
-class AnswerLists(BaseModel):
-    """For a batch, in row order."""
+class AnswerLists(BaseModel, extra="allow"):
+    """For a batch, in row order. Its columns that are not features come back too."""
 
     model: str
     version: int
