@@ -148,10 +148,12 @@ def test_a_forests_leaf_is_a_depth_and_a_boosted_one_a_correction(manifest, fore
 
 def test_a_map_in_degrees_is_not_stretched(manifest):
     coordinates = np.random.default_rng(0).uniform(0, 0.1, (2, 500)) + np.array([[-150], [60]])
-    coordinates[:, 0] = np.nan
+    coordinates[:, :2] = np.nan, 0
     evidence = simulated_evidence(
         manifest, coordinates=coordinates, coordinate_names=("longitude", "latitude")
     )
-    axes = plot(rows.fold_map, evidence).figure.axes[0]
+    drawn = plot(rows.fold_map, evidence)
+    assert "far from the rest (1)" in drawn.caption
+    axes = drawn.figure.axes[0]
     assert np.ptp(axes.get_xlim()) == pytest.approx(2 * np.ptp(axes.get_ylim()), rel=0.01)
     assert axes.bbox.width == pytest.approx(axes.bbox.height)

@@ -118,6 +118,8 @@ def fold_map(evidence: Evidence, labels: Labels) -> Plot | None:
         swatches = [Patch(color=c / 255, label=str(i + 1)) for i, c in enumerate(colours)]
         axes.legend(handles=swatches, title="fold", loc="upper left", bbox_to_anchor=(1.02, 1))
     caption = f"Where the rows lie. Each of the {len(folds)} folds was held out in its turn."
+    if beyond := np.count_nonzero(across.beyond(x) | up.beyond(y)):
+        caption += f" Rows far from the rest ({beyond:,}) are drawn at the edge."
     return Plot(figure, "The folds on a map", caption)
 
 
