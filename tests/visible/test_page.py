@@ -80,7 +80,10 @@ def test_card_report_and_form_come_from_this_server_alone(page, server):
 
 def test_says_why_a_depth_is_withheld(page, server):
     visit(page, server.url)
-    answer = estimate(page, phase="\N{MINUS SIGN}6.8")
+    answer = estimate(page, phase="-6,8")
+    expect(answer).to_contain_text("Withheld")
+    expect(answer).not_to_contain_text("within its training range")
+    estimate(page, phase="\N{MINUS SIGN}6.8")
     expect(answer).to_contain_text("Withheld")
     expect(answer).to_contain_text("unwrapped_phase only from -8.9000 to -8.7000")
     page.check("#row-extrapolate")

@@ -80,13 +80,13 @@ function edited() {
 }
 
 function showAnswer({ snow_depth: depth, lower, upper, status }) {
-  const beyond = card.features.filter(({ min, max }, index) => {
-    const value = valueOf(inputs[index]);
-    return value < min || value > max;
-  });
-  const reason = beyond.length
-    ? beyond.map((feature) => `It saw ${feature.name} only from ${range(feature)}.`).join(" ")
-    : "Each value is within its training range, but not this combination of them.";
+  const values = inputs.map(valueOf);
+  const beyond = card.features.filter(({ min, max }, at) => values[at] < min || values[at] > max);
+  let reason = beyond.map((each) => `It saw ${each.name} only from ${range(each)}.`).join(" ");
+  // Only the server knows the value of text such as "0,85".
+  if (!reason && values.every(Number.isFinite)) {
+    reason = "Each value is within its training range, but not this combination of them.";
+  }
   const isOutside = status === "outside";
   const isWithheld = depth === null;
   if (isOutside) markFaults(beyond.map(({ name }) => name));

@@ -58,7 +58,11 @@ export function histogram(depths) {
     { class: "histogram", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": label },
     ticks(0, tallest, roundStep(Math.max(tallest / 4, 1))).flatMap((rows) => [
       shape("line", { x1: LEFT, x2: RIGHT, y1: y(rows), y2: y(rows) }),
-      text(count(rows), { x: LEFT - 5, y: y(rows) + 4, "text-anchor": "end" }),
+      text(rows.toLocaleString("en-US", { notation: "compact" }), {
+        x: LEFT - 5,
+        y: y(rows) + 4,
+        "text-anchor": "end",
+      }),
     ]),
     counts.map(bar),
     ticks(low, high, roundStep((high - low) / 6)).flatMap((depth) => [
