@@ -47,7 +47,7 @@ class _Row(NamedTuple):
 def find_header(head: bytes, whole: bool, limits: Limits) -> Header:
     """`head` is the start of the file, or the `whole` of it."""
     start = 3 * head.startswith(codecs.BOM_UTF8)
-    if b"\0" in head[:1024]:
+    if b"\0" in head[:1024].partition(b"\n")[0] or head.count(b"\0", 0, 1024) > 8:
         raise TableError(NOT_UTF8.format(", nor is it Arrow or Parquet"))
     if declared := _DECLARED.match(head, start):
         separators = declared[1].decode()

@@ -1,7 +1,7 @@
 """CSV in blocks of whole rows. Every column stays text, so that 007 comes back as 007."""
 
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,8 @@ from snowdepth.kernels.jit import kernel
 from snowdepth.tables.buffers import TEXT, arrow_errors
 from snowdepth.tables.csv_header import HEAD_BYTES, NOT_UTF8, Header, find_header
 from snowdepth.tables.formats import Format, Limits, check_density
-from snowdepth.tables.table import Table
+from snowdepth.tables.steps import step
+from snowdepth.tables.table import Column, Table
 
 BLOCK_BYTES = 8 * 2**20
 _LF, _CR, _TAB, _SPACE, _QUOTE, _HASH = b'\n\r\t "#'
@@ -21,34 +22,57 @@ _FINE, _LONG_ROW, _OPEN_QUOTE = range(3)
 
 
 def csv_blocks(source: BinaryIO, limits: Limits) -> Iterator[Table]:
-    """At least one block, though it may have no rows."""
+    """At least one block, though it may have no rows.
+
+    A row of only separators is a row, or those below it would move up. Such rows at the very end
+    are not: spreadsheets write one for every row that was ever formatted.
+    """
     head = source.read(HEAD_BYTES)
     ended = len(head) < HEAD_BYTES
     header = find_header(head, ended, limits)
     width, separator = len(header.names), ord(header.dialect.separator)
     rest = np.frombuffer(head, np.uint8)[header.size :]
-    rows, lines, size = 0, header.lines, 0
+    rows, lines, size, empty_rows = 0, header.lines, 0, 0
+
+    def table(columns: list[Column]) -> Table:
+        nonlocal rows
+        first, rows = rows, rows + len(columns[0])
+        dialect = header.dialect
+        return Table(
+            header.names, columns, rows - first, Format.CSV, dialect=dialect, first_row=first
+        )
+
     while True:
-        block = np.empty(len(rest) + BLOCK_BYTES * (not ended), np.uint8)
-        block[: len(rest)] = rest
-        filled = len(rest)
-        while not ended and filled < len(block):
-            count = source.readinto(block[filled:].data)  # type: ignore[attr-defined]
-            filled, ended = filled + count, not count
-        fault, used, new_rows, new_lines = _tidy(block[:filled], separator, width, ended)
-        if fault or filled - used > BLOCK_BYTES:
-            raise _row_error(fault, lines + new_lines + 1, header)
-        size += used
-        limits.check(rows=rows + new_rows, columns=width, size=size)
-        check_density(rows + new_rows, width, size)
-        if new_rows or (ended and not rows):
-            columns = _parse(block[:used], header) if new_rows else [pa.nulls(0, TEXT)] * width
-            yield Table(
-                header.names, columns, new_rows, Format.CSV, dialect=header.dialect, first_row=rows
-            )
+        block, ended = (rest.copy(), True) if ended else _read_more(source, rest)
+        fault, used, new_lines, new_rows, rows_end, empty_after = _tidy(
+            block, separator, width, ended
+        )
+        lines, size, rest = lines + new_lines, size + used, block[used:]
+        if fault or len(rest) > BLOCK_BYTES:
+            raise _row_error(fault, lines + 1, header)
+        if new_rows:
+            limits.check(rows=rows + empty_rows + new_rows, columns=width)
+            check_density(rows + empty_rows + new_rows, width, size)
+            while empty_rows:
+                count = min(empty_rows, BLOCK_BYTES // 64)
+                yield table([pa.nulls(count, TEXT)] * width)
+                empty_rows -= count
+            yield table(_parse(block[:rows_end], header))
+        empty_rows += empty_after
         if ended:
-            return
-        rest, rows, lines = block[used:filled], rows + new_rows, lines + new_lines
+            break
+    if not rows:
+        yield table([pa.nulls(0, TEXT)] * width)
+
+
+def _read_more(source: Any, rest: Array) -> tuple[Array, bool]:
+    """`rest` with a block's worth after it, and whether the source has ended."""
+    block = np.empty(len(rest) + BLOCK_BYTES, np.uint8)
+    filled = len(rest)
+    block[:filled] = rest
+    while filled < len(block) and (count := source.readinto(block[filled:].data)):
+        filled += count
+    return block[:filled], filled < len(block)
 
 
 def _row_error(fault: int, line: int, header: Header) -> TableError:
@@ -82,13 +106,14 @@ def _parse(block: Array, header: Header) -> list[pa.ChunkedArray]:
 
 
 @kernel
-def _tidy(block: Array, separator: int, width: int, ended: bool) -> tuple[int, int, int, int]:
+def _tidy(block: Array, separator: int, width: int, ended: bool) -> tuple[int, ...]:
     """Overwrite remarks, blank lines and trailing separators with line ends, which Arrow skips.
 
-    Returns any fault, then the bytes, rows and lines before the faulty or unfinished row.
+    Returns any fault; the bytes and lines before the faulty or unfinished row; the rows and bytes
+    to the end of the last row that holds something; and the count of empty rows after that.
     """
     size = len(block)
-    start = rows = lines = 0
+    start = lines = rows = rows_end = empty_rows = 0
     while start < size:
         at, cells, inner_lines = start, 1, 0
         cell_start, surplus = start, -1
@@ -102,42 +127,43 @@ def _tidy(block: Array, separator: int, width: int, ended: bool) -> tuple[int, i
             elif byte <= _QUOTE:
                 if byte == _LF or byte == _CR:  # noqa: SIM109
                     break
-                if byte == _QUOTE and not remark and _is_blank(block, cell_start, at, _SPACE):
+                if byte == _QUOTE and not remark and _only(block, cell_start, at, _SPACE, _SPACE):
                     # Arrow takes a quote as such only at the very start of a cell.
                     block[at], block[cell_start] = block[cell_start], _QUOTE
                     at, breaks = _closing_quote(block, at + 1)
-                    if at == size:
-                        return _OPEN_QUOTE if ended else _FINE, start, rows, lines
                     # A stray quote would swallow every row down to the next one.
                     after = block[at + 1] if at + 1 < size else _LF
-                    if breaks and after != separator and after > _SPACE:
-                        return _OPEN_QUOTE, start, rows, lines
+                    if (at == size and ended) or (breaks and after != separator and after > _SPACE):
+                        return _OPEN_QUOTE, start, lines, rows, rows_end, empty_rows
                     inner_lines += breaks
             at += 1
         if at + 1 >= size and not ended:
             break
-        if remark or (cells == 1 and _is_blank(block, start, at, _TAB)):
+        if remark or (cells == 1 and _only(block, start, at, _SPACE, _SPACE)):
             block[start:at] = _LF
         else:
             if surplus >= 0:
-                for extra in range(surplus, at):
-                    if block[extra] not in (_SPACE, _TAB, _QUOTE) and block[extra] != separator:
-                        return _LONG_ROW, start, rows, lines
+                if not _only(block, surplus, at, separator, _QUOTE):
+                    return _LONG_ROW, start, lines, rows, rows_end, empty_rows
                 block[surplus:at] = _LF
-            rows += surplus != start
+            if surplus != start:
+                empty_rows += 1
+                if not _only(block, start, at if surplus < 0 else surplus, separator, _QUOTE):
+                    rows, rows_end, empty_rows = rows + empty_rows, min(at + 1, size), 0
         lines += 1 + inner_lines
         start = at + 1 + (at + 1 < size and block[at] == _CR and block[at + 1] == _LF)
-    return _FINE, min(start, size), rows, lines
+    return _FINE, min(start, size), lines, rows, rows_end, empty_rows
 
 
-@kernel
-def _is_blank(block: Array, start: int, stop: int, also: int) -> bool:
-    while start < stop and (block[start] == _SPACE or block[start] == also):
+@step
+def _only(block: Array, start: int, stop: int, one: int, other: int) -> bool:
+    """Whether a span holds nothing but padding and these two bytes."""
+    while start < stop and np.int64(block[start]) in (_SPACE, _TAB, one, other):
         start += 1
     return start == stop
 
 
-@kernel
+@step
 def _closing_quote(block: Array, at: int) -> tuple[int, int]:
     """Where it is, or the end of the block; and the line breaks on the way."""
     breaks = 0
@@ -146,12 +172,12 @@ def _closing_quote(block: Array, at: int) -> tuple[int, int]:
             if at + 1 == len(block) or block[at + 1] != _QUOTE:
                 break
             at += 1
-        breaks += block[at] == _LF or (block[at - 1] == _CR)
+        breaks += block[at] == _LF or block[at - 1] == _CR
         at += 1
     return at, breaks
 
 
-@kernel
+@step
 def _is_remark(block: Array, start: int, separator: int, width: int) -> bool:
     """A # line is a remark unless it has the cells of a row, as with an id of #12, or #N/A."""
     cells, at = 1, start

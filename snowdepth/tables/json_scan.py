@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from snowdepth.arrays import Array
-from snowdepth.kernels.jit import inlined, kernel
-from snowdepth.tables.cells import BOOLEAN, NESTED, NONFINITE, NULL, NUMBER, STRING
+from snowdepth.kernels.jit import kernel
+from snowdepth.tables.steps import step
+from snowdepth.tables.cells import NESTED, NONFINITE, NULL, NUMBER, STRING
 from snowdepth.tables.json_tokens import QUOTE, copy_string, number_end, word_at
 
 DONE, SYNTAX, NOT_A_ROW, KEY_TWICE, TOO_DEEP, TOO_LONG, TOO_WIDE, TOO_LARGE = range(8)
@@ -145,7 +146,7 @@ def scan_json(
     return outcome, at, key, keys, cells, rows
 
 
-@inlined
+@step
 def _find_key(text: Array, ends: Array, keys: int, stop: int, slots: Array, seed: int) -> int:
     """The number of the key that stands after the known ones, by a seeded hash table."""
     start, code = ends[keys], seed

@@ -3,7 +3,7 @@
 import numpy as np
 
 from snowdepth.arrays import Array
-from snowdepth.kernels.jit import kernel
+from snowdepth.tables.steps import step
 from snowdepth.tables.cells import BOOLEAN, NONFINITE, NULL
 from snowdepth.tables.numerals import LETTER_E, MINUS, NINE, PLUS, POINT, SPACE, ZERO
 
@@ -23,7 +23,7 @@ _SPELLINGS = np.array([list(word.ljust(10, b"\0")) for word in _WORDS], np.uint8
 _KINDS = np.array(list(_WORDS.values()))
 
 
-@kernel
+@step
 def word_at(body: Array, start: int) -> tuple[int, int]:
     """The end of the word there and its kind. With no word, the end is `start`."""
     for word in range(len(_KINDS)):
@@ -35,19 +35,19 @@ def word_at(body: Array, start: int) -> tuple[int, int]:
     return start, -1
 
 
-@kernel
+@step
 def _at(body: Array, at: int) -> int:
     return np.int64(body[np.uintp(at)]) if at < len(body) else 0
 
 
-@kernel
+@step
 def _digits_end(body: Array, at: int) -> int:
     while ZERO <= _at(body, at) <= NINE:
         at += 1
     return at
 
 
-@kernel
+@step
 def number_end(body: Array, start: int) -> int:
     """The end of the longest number there. With no number, it is `start`."""
     first = start + (body[start] == MINUS)
@@ -63,7 +63,7 @@ def number_end(body: Array, start: int) -> int:
     return end
 
 
-@kernel
+@step
 def _escaped_unit(body: Array, at: int) -> int:
     r"""The UTF-16 code unit of a \uXXXX there, or a negative number."""
     unit = 0 if _at(body, at) == BACKSLASH and _at(body, at + 1) == LETTER_U else -1
@@ -72,7 +72,7 @@ def _escaped_unit(body: Array, at: int) -> int:
     return unit
 
 
-@kernel
+@step
 def copy_string(body: Array, at: int, text: Array, end: int) -> tuple[int, int]:
     """Append the string there to `text`, unescaped. Returns both ends; the second is -1 if bad."""
     if body[at] != QUOTE:

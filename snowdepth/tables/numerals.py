@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.kernels.jit import inlined, kernel
+from snowdepth.kernels.jit import kernel
+from snowdepth.tables.steps import step
 from snowdepth.tables.buffers import TEXT, from_numpy, from_spans, is_null, spans, to_numpy
 
 POINT, COMMA, PLUS, MINUS, ZERO, NINE, SPACE, APOSTROPHE, LETTER_E = b".,+-09 'e"
@@ -60,7 +61,7 @@ def _respell(offsets: Array, data: Array, mark: int) -> tuple[Array, Array, int]
     return ends, plain, first_ambiguous
 
 
-@inlined
+@step
 def _space_at(data: Array, at: int, stop: int) -> int:
     """The length of a space there, if any. Locales group digits with no-break spaces."""
     width = 0
@@ -73,7 +74,7 @@ def _space_at(data: Array, at: int, stop: int) -> int:
     return width
 
 
-@kernel
+@step
 def copy_number(data: Array, at: int, stop: int, mark: int, plain: Array, end: int) -> int:
     """Append a cell to `plain` with no grouping and a decimal point, and return the new end.
 
@@ -92,13 +93,12 @@ def copy_number(data: Array, at: int, stop: int, mark: int, plain: Array, end: i
     latest = grouping = run = 0
     may_group = False
     while at < stop:
+        while at < stop and ZERO <= data[np.uintp(at)] <= NINE:
+            plain[np.uintp(end)] = data[np.uintp(at)]
+            at, end, run = at + 1, end + 1, run + 1
+        if at == stop:
+            break
         byte = data[at]
-        if ZERO <= byte <= NINE:
-            plain[end] = byte
-            end += 1
-            run += 1
-            at += 1
-            continue
         width = 1 if byte in (POINT, COMMA, APOSTROPHE) else _space_at(data, at, stop)
         if not width:
             break
@@ -116,8 +116,8 @@ def copy_number(data: Array, at: int, stop: int, mark: int, plain: Array, end: i
     if latest in (POINT, COMMA) and latest != grouping:
         if thousands and not grouping and latest != mark and at == stop:
             return AMBIGUOUS
-        for digit in range(end, end - run, -1):
-            plain[digit] = plain[digit - 1]
+        for digit in range(run):  # which may only now be told from a group of thousands
+            plain[np.uintp(end - run + 1 + digit)] = data[np.uintp(at - run + digit)]
         plain[end - run] = POINT
         end += 1
     elif latest and not (thousands and grouping in (0, latest)):
@@ -149,7 +149,6 @@ def _six_decimals(values: Floats) -> tuple[Array, Array, bool]:
     """Answers have six decimals, which is far quicker to write than any float. Else it gives up."""
     ends = np.zeros(len(values) + 1, np.int64)
     text = np.empty(17 * len(values), np.uint8)
-    ten, million = np.uint32(10), np.uint64(1_000_000)
     end = 0
     for row in range(len(values)):
         value = values[row]
@@ -159,20 +158,23 @@ def _six_decimals(values: Floats) -> tuple[Array, Array, bool]:
                 return ends, text, False
             text[end] = MINUS
             end += value < 0
-            whole = np.uint32(np.uint64(millionths) // million)
-            fraction = np.uint32(np.uint64(millionths) % million)
+            whole = int(abs(value))
             point, bound = end + 1, 10
             while whole >= bound:
                 point, bound = point + 1, bound * 10
-            for at in range(point - 1, end - 1, -1):
-                text[at] = ZERO + whole % ten
-                whole //= ten
+            _write_digits(whole, text, end, point - end)
             text[point] = POINT
-            for at in range(point + 6, point, -1):
-                text[at] = ZERO + fraction % ten
-                fraction //= ten
+            _write_digits(int(millionths) - whole * 1_000_000, text, point + 1, 6)
             end = point + 7
             while end > point + 2 and text[end - 1] == ZERO:
                 end -= 1
         ends[row + 1] = end
     return ends, text, True
+
+
+@step
+def _write_digits(number: int, text: Array, start: int, count: int) -> None:
+    rest, ten = np.uint64(number), np.uint64(10)  # unsigned division is much the quicker
+    for place in range(count):
+        text[np.uintp(start + count - 1 - place)] = np.uint64(ZERO) + rest % ten
+        rest //= ten

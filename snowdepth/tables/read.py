@@ -107,8 +107,8 @@ def _format_of(head: bytes, declared: Format | None) -> Format:
     text = head.removeprefix(b"\xef\xbb\xbf").strip()
     if not text and len(head) < _PEEK_BYTES:
         raise TableError("The input is empty. Give JSON, CSV with a header, Arrow or Parquet.")
-    one_line = b"\n" not in text and b"\r" not in text
-    if _JSON_START.match(head) or (declared is Format.JSON and one_line):
+    may_be_csv = (b"\n" in text or b"\r" in text) and b"{" not in text
+    if _JSON_START.match(head) or (declared is Format.JSON and not may_be_csv):
         return Format.JSON
     if declared in (Format.ARROW, Format.PARQUET):
         name = declared.name.title()
