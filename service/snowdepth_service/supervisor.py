@@ -1,7 +1,6 @@
 """The listening socket, and the worker processes that share it."""
 
 import errno
-import gc
 import ipaddress
 import logging
 import multiprocessing
@@ -16,6 +15,7 @@ from pathlib import Path
 
 from snowdepth.errors import SnowdepthError
 from snowdepth.threads import allowed_cores
+from snowdepth_service import interpreter
 from snowdepth_service.logs import log, start_logging
 from snowdepth_service.settings import Settings
 
@@ -71,9 +71,7 @@ def _work(settings: Settings, listener: socket.socket, shared: Path | None, numb
         # Ctrl-C reaches the whole group, and it is the supervisor's to act on.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         start_logging()
-    # No kernel calls BLAS, whose idle threads would only cost time and memory at start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.disable()  # until the worker is warm: imports make many objects and no garbage
+    interpreter.prepare()
     from snowdepth_service.ledger import Ledger
     from snowdepth_service.worker import work
 

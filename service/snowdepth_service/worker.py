@@ -1,17 +1,17 @@
 """One process that answers requests: its start, its chores, and its last seconds."""
 
 import asyncio
-import gc
+import math
 import multiprocessing
 import os
 import signal
 import socket
-import sys
 from contextlib import suppress
 from functools import partial
 
 import uvicorn
 
+from snowdepth_service import interpreter
 from snowdepth_service.app import create_app
 from snowdepth_service.connection import Connection
 from snowdepth_service.front import Front
@@ -21,15 +21,12 @@ from snowdepth_service.service import Service
 from snowdepth_service.settings import Settings
 from snowdepth_service.supervisor import BACKLOG
 
-# A lone row gives up the GIL at each kernel, and would wait 5 ms for a busy thread each time.
-_SWITCH_SECONDS = 0.0005
 # Longer than a proxy keeps an idle connection (Caddy: 2 minutes), or it would reuse a closing one.
 _KEEP_ALIVE_SECONDS = 130
 
 
 def work(settings: Settings, listener: socket.socket, ledger: Ledger) -> None:
     """Serve until told to stop, then end the process."""
-    sys.setswitchinterval(_SWITCH_SECONDS)
     server = _Server(Service(settings, ledger), listener)
     # Uvicorn raises the signal again once it has drained, which must not count as a failure.
     for each in (signal.SIGINT, signal.SIGTERM):
@@ -72,14 +69,24 @@ class _Server(uvicorn.Server):
 
     async def _do_chores(self) -> None:
         await self._service.warm_up()
-        # A full collection of the libraries' objects would stop every request for 100 ms.
-        gc.freeze()
-        gc.enable()
+        interpreter.settle()
         supervisor = multiprocessing.parent_process()
         while supervisor is None or supervisor.is_alive():
             await asyncio.sleep(0.5)
             await self._service.keep_up()
+            self._share_out_connections()
         self.should_exit = True
+
+    def _share_out_connections(self) -> None:
+        """One worker often accepts all of a burst, such as a proxy's whole pool.
+
+        Those past its share close after their next reply, and reopen where there is less to do.
+        """
+        ledger, connections = self._service.ledger, self.server_state.connections
+        ledger.sheet("connections", 1)[0] = len(connections)
+        share = ledger.totals("connections", 1)[""][0] / self._service.settings.workers
+        for connection in list(connections)[math.ceil(share * 1.1) :]:
+            connection.retire(within=0)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         log("draining", requests=len(self.server_state.tasks))

@@ -5,8 +5,6 @@ fits small limits, else in the heavy one, so that small requests never queue beh
 """
 
 import asyncio
-import ctypes
-import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -17,6 +15,7 @@ from snowdepth.errors import LimitError
 from snowdepth.tables.formats import Limits
 from snowdepth.threads import allowed_cores
 from snowdepth_service.calls import Call
+from snowdepth_service.interpreter import release_memory
 from snowdepth_service.refusals import BusyError
 from snowdepth_service.settings import MIB, Settings
 
@@ -73,11 +72,4 @@ class Workload:
         """Once large requests are over, give their memory back to the system."""
         if self._untidy and self._held < 4 * MIB:
             self._untidy = False
-            await asyncio.get_running_loop().run_in_executor(self._heavy, _release_memory)
-
-
-def _release_memory() -> None:
-    if arrow := sys.modules.get("pyarrow"):
-        arrow.default_memory_pool().release_unused()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+            await asyncio.get_running_loop().run_in_executor(self._heavy, release_memory)

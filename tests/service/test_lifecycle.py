@@ -86,6 +86,17 @@ def test_a_killed_worker_is_replaced_and_its_counts_are_kept(tmp_path):
                     orphan.kill()
 
 
+def test_connections_that_one_worker_took_are_shared_out(tmp_path):
+    publish_fake(tmp_path)
+    with live_server(tmp_path, "--workers", 2, "--access-log") as server:
+        idle = psutil.Process(server.logged("warm")[0]["pid"])
+        idle.suspend()
+        with load(server, RADAR, callers=6):
+            until(lambda: len(server.logged("request")) > 50)
+            idle.resume()
+            until(lambda: idle.pid in {entry["pid"] for entry in server.logged("request")})
+
+
 def test_a_slow_or_failing_model_holds_up_nothing_else(tmp_path, pytestconfig):
     gate, pickled = tmp_path / "gate", io.BytesIO()
     joblib.dump(Gated(gate), pickled)

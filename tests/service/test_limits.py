@@ -84,7 +84,7 @@ def many_columns():
 
 TOO_LARGE = {
     "chunked body": lambda: (b" " * MIB for _ in range(257)),
-    "gzip": lambda: gzip.compress(b" " * 16 * MIB) * 64,
+    "gzip": lambda: gzip.compress(b"0.2,0.85,-8.8,0.8\n" * MIB) * 64,
     "CSV rows": lambda: b"amp,cor,phase,inc\n" + b"1,1,1,1\n" * 2_000_001,
     "JSON rows": lambda: b"[" + b"{}," * 20_000_000 + b"{}]",
     "JSON columns": lambda: b'{"amp":[' + b"0," * 20_000_000 + b"0]}",

@@ -1,0 +1,42 @@
+"""Settings of the whole process, which a server may change and a library may not."""
+
+import ctypes
+import gc
+import importlib
+import os
+import sys
+
+# A lone row gives up the GIL at each kernel, and would wait 5 ms for a busy thread each time.
+_SWITCH_SECONDS = 0.0005
+_M_ARENA_MAX = -8  # from glibc's malloc.h
+
+
+def prepare() -> None:
+    """Call this before Numba and Arrow are imported."""
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.disable()  # until settle(): imports make many objects and no garbage
+    # With one pool for all threads and libraries, what a large request frees can all be reused.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    _call_glibc("mallopt", _M_ARENA_MAX, 1)
+    # No kernel calls BLAS, and Numba looks for it by importing much of SciPy.
+    if (blas := "scipy.linalg.cython_blas") not in sys.modules:
+        sys.modules[blas] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[blas]
+
+
+def settle() -> None:
+    """Once warm. A full collection over the libraries' objects would hold up every request."""
+    gc.freeze()
+    gc.enable()
+
+
+def release_memory() -> None:
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)
