@@ -38,7 +38,7 @@ class Provenance(BaseModel):
         return {PREFIX + field: str(value) for field, value in known.items() if value}
 
     def interferogram(self) -> str:
-        wavelength = self.wavelength and f"{100 * self.wavelength:.1f} cm"
+        wavelength = f"{100 * self.wavelength:.1f} cm" if self.wavelength else None
         parts = (self.sensor, self.polarization, wavelength, " to ".join(self.dates))
         return ", ".join(filter(None, parts)) or "unknown"
 
@@ -47,8 +47,10 @@ class Provenance(BaseModel):
         names = ((self.sensor, model.sensor), (self.polarization, model.polarization))
         if any(ours and its and ours.casefold() != its.casefold() for ours, its in names):
             return True
-        if not math.isclose(self.wavelength or 0, model.wavelength or 0, rel_tol=0.01) and (
-            self.wavelength and model.wavelength
+        if (
+            self.wavelength
+            and model.wavelength
+            and abs(self.wavelength / model.wavelength - 1) > 0.01
         ):
             return True
         if len(self.dates) == len(model.dates):

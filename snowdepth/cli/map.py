@@ -23,7 +23,7 @@ from snowdepth.cli.console import note, print_json, print_table, progress_bar
 )
 @click.option(
     "--window-size",
-    type=click.IntRange(1, 4096),
+    type=click.IntRange(16, 2048),
     default=512,
     show_default=True,
     metavar="PIXELS",

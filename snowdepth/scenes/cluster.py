@@ -7,12 +7,11 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from rasterio.env import set_gdal_config
+from rasterio.env import get_gdal_config, set_gdal_config
 from rasterio.windows import Window
 
 from snowdepth.errors import MissingExtraError
-from snowdepth.scenes.errors import ClusterError
-from snowdepth.scenes.raster import GDAL_CACHE
+from snowdepth.scenes.errors import ClusterError, SceneError
 from snowdepth.scenes.windows import Result, in_order
 
 try:
@@ -34,15 +33,21 @@ class _Job(distributed.WorkerPlugin):
     def __init__(self, work: Callable[[Window], object]) -> None:
         # As bytes, so that the scheduler passes the model on without building it.
         self._pickled = pickle.dumps(work)
+        self._cache_bytes = get_gdal_config("GDAL_CACHEMAX")
 
     def setup(self, worker: distributed.Worker) -> None:
-        set_gdal_config("GDAL_CACHEMAX", GDAL_CACHE)
+        set_gdal_config("GDAL_CACHEMAX", self._cache_bytes)
         self.work = pickle.loads(self._pickled)
 
 
 def _run(job: str, window: Window) -> Any:
     plugin: Any = distributed.get_worker().plugins[job]
-    return plugin.work(window)
+    try:
+        return plugin.work(window)
+    except SceneError as error:
+        message = f"On a Dask worker: {error}"
+    # Raised out here, since GDAL's error, which it would carry along, cannot be pickled.
+    raise ClusterError(message)
 
 
 @contextmanager

@@ -3,14 +3,13 @@
 from contextlib import ExitStack, closing
 
 import numpy as np
-import rasterio
 from pydantic import BaseModel, Field
 
 from snowdepth.features import quantity
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File
 from snowdepth.scenes.points import PointSource, place_points
-from snowdepth.scenes.raster import GDAL_CACHE, band_names, open_depths, open_raster
+from snowdepth.scenes.raster import band_names, bounded_cache, open_depths, open_raster
 from snowdepth.scenes.survey import survey
 from snowdepth.scores import Scores, score
 
@@ -28,7 +27,7 @@ def evaluate_map(
     depth_map: File, points: PointSource, *, points_crs: str | None = None
 ) -> MapEvaluation:
     """Compare each point with the pixel that it lies in. Bias is the map minus the points."""
-    with rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE), ExitStack() as stack:
+    with bounded_cache(), ExitStack() as stack:
         depths = stack.enter_context(closing(open_depths(depth_map)))
         layers = [depths]
         names = band_names(depths.file)

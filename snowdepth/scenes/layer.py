@@ -26,6 +26,11 @@ def identify_layer(name: str) -> tuple[str, float]:
     return WRAPPED_PHASE if _WRAPPED_SPELLINGS.fullmatch(canonical) else canonical, factor
 
 
+def is_wrapped(name: str) -> bool:
+    """Whether a canonical name, such as wrapped_phase_vv, stands for an angle on a circle."""
+    return "wrapped" in name.split("_")
+
+
 @dataclass(eq=False)
 class Layer(ABC):
     """Any thread may read a layer, and it can be pickled for a worker that sees the same file."""
@@ -38,6 +43,10 @@ class Layer(ABC):
     @abstractmethod
     def read(self, window: Window) -> Array:
         """Pixels in the canonical unit, NaN where missing. Wrapped phase may be complex."""
+
+    def cached_bytes(self, metres: float) -> float:
+        """What GDAL must keep so that a row of windows this tall decodes no block twice."""
+        return 0
 
     def close(self) -> None:  # noqa: B027
         """Let go of the file until the next read."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import rasterio
 from pydantic import BaseModel, Field
 from rasterio.windows import Window
 
@@ -13,11 +12,11 @@ from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
 from snowdepth.errors import OutputError
 from snowdepth.model import Model
-from snowdepth.scenes.cog import cog_writer
 from snowdepth.scenes.errors import SceneError, TransferError
+from snowdepth.scenes.geotiff import cog_writer
 from snowdepth.scenes.layer import File
 from snowdepth.scenes.quick_look import QuickLook
-from snowdepth.scenes.raster import GDAL_CACHE
+from snowdepth.scenes.raster import bounded_cache
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.windows import Progress, no_progress, on_threads
 
@@ -85,7 +84,7 @@ def map_scene(
         running = on_threads(work, windows)
     counts, look = np.zeros(len(Status), np.int64), QuickLook(scene.grid)
     with (
-        rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE),
+        bounded_cache(scene.layers.values(), window_size * scene.grid.spacing),
         atomic_output(path, overwrite=overwrite) as draft,
         atomic_output(picture, overwrite=overwrite) as picture_draft,
     ):
@@ -147,6 +146,11 @@ def _cautions(scene: Scene, model: Model, transfer: bool) -> list[str]:
                 "wrong. Sample and train on this scene, or pass --transfer to go on."
             )
         notes.append(f"{difference} Its scores and intervals do not hold here.")
+    elif (its.sensor or its.dates) and not (ours.sensor or ours.dates):
+        notes.append(
+            f"{model.name} holds for one interferogram ({its.interferogram()}). These layers do "
+            "not say which they are from, so that could not be checked."
+        )
     spacings = (scene.grid.spacing, its.grid_spacing or scene.grid.spacing)
     if max(spacings) > _FAR_SPACING * min(spacings):
         notes.append(

@@ -14,7 +14,7 @@ from scipy.ndimage import map_coordinates
 from snowdepth.arrays import Array, Floats
 from snowdepth.provenance import Provenance
 from snowdepth.scenes.errors import SceneError
-from snowdepth.scenes.grid import Grid, centres_grid
+from snowdepth.scenes.grid import centres_grid
 from snowdepth.scenes.layer import Layer, Product, without_fill
 from snowdepth.scenes.resampling import read_onto
 
@@ -58,7 +58,7 @@ class IncidenceLayer(Layer):
         rows, columns = np.mgrid[window.toslices()] + 0.5
         x, y = self.grid.transform @ (columns, rows)
         height = read_onto(self.elevation, self.grid, window) if self.elevation else 0 * x
-        # The angle changes by about 0.05 degrees a kilometre, so the nearest level will do.
+        # The angle moves under 0.1 degrees a kilometre, so past the cube its last level will do.
         height = height.clip(self.axes[0].min(), self.axes[0].max())
         index = [_index(axis, at) for axis, at in zip(self.axes, (height, y, x), strict=True)]
         degrees = map_coordinates(self.cube, np.nan_to_num(index), np.float64, 1, "nearest")
@@ -101,7 +101,7 @@ def open_gunw(path: Path, elevation: Layer | None) -> Product:
         # The coordinates settle the direction, whichever sign the spacing was given.
         down = float(np.copysign(down, y[-1] - y[0])) if len(y) > 1 else down
         crs = CRS.from_epsg(int(dataset(f"{group}/projection")[()]))
-        grid: Grid = centres_grid(crs, (x[0], y[0]), (across, down), (len(y), len(x)))
+        grid = centres_grid(crs, (x[0], y[0]), (across, down), (len(y), len(x)))
         phase, coherence, components = (
             dataset(f"{group}/{name}", (len(y), len(x))).name
             for name in ("unwrappedPhase", "coherenceMagnitude", "connectedComponents")
@@ -128,7 +128,7 @@ def open_gunw(path: Path, elevation: Layer | None) -> Product:
             "multiples of 2 pi. Train on depths from every region that you will use."
         )
     if elevation is None:
-        notes.append(f"With no elevation layer, incidence in {path} is taken at sea level.")
+        notes.append(f"With no elevation layer, incidence in {path} is taken at height 0.")
     common = str(path), grid, provenance, path.absolute()
     layers: list[Layer] = [
         GunwLayer("coherence", *common, coherence),

@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import to_rgba_array
@@ -53,7 +54,7 @@ class QuickLook:
         figure = Figure(figsize=(9, height + 1.3), dpi=120, layout="compressed")
         axes = figure.subplots()
         rows, columns = self._depth.shape
-        placement = {
+        placement: dict[str, Any] = {
             "extent": (0, columns * self._step, rows * self._step, 0),
             "transform": Affine2D(np.reshape(grid.transform[:9], (3, 3))) + axes.transData,
             "interpolation": "nearest",

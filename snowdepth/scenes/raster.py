@@ -3,6 +3,7 @@
 import os
 import threading
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,11 +20,17 @@ from snowdepth.features import TARGET, identify
 from snowdepth.provenance import read_labels
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import Grid
-from snowdepth.scenes.layer import WRAPPED_PHASE, File, Layer, identify_layer, without_fill
+from snowdepth.scenes.layer import (
+    WRAPPED_PHASE,
+    File,
+    Layer,
+    identify_layer,
+    is_wrapped,
+    without_fill,
+)
 
-# GDAL's default is 5% of the machine's memory. This holds one row of windows of four striped
-# layers up to 32,000 pixels wide, so that no strip is decompressed twice.
-GDAL_CACHE = 256 * 2**20
+# GDAL's own default is 5% of the machine's memory, which it fills with blocks never read again.
+_LEAST_CACHE, _MOST_CACHE = 64 * 2**20, 512 * 2**20
 # Converters often keep UAVSAR's -10000 and SRTM's -32768 without declaring them.
 _UNDECLARED_FILLS = (-10000.0, -32768.0)
 # A radar never measures these as exactly 0; processors write it outside the swath.
@@ -38,6 +45,8 @@ class RasterLayer(Layer):
     offset: float
     fills: tuple[float, ...]
     has_mask: bool
+    # In a file of strips, a window costs whole rows. 0 for tiles.
+    row_bytes: int
     # One handle for all threads, so that they share its cached blocks.
     _dataset: DatasetReader | None = field(default=None, init=False, repr=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
@@ -59,6 +68,9 @@ class RasterLayer(Layer):
             return pixels
         return pixels * np.float64(self.scale) + self.offset
 
+    def cached_bytes(self, metres: float) -> float:
+        return self.row_bytes * metres / self.grid.pixel_size()[1]
+
     def close(self) -> None:
         with self._lock:
             if self._dataset:
@@ -70,6 +82,12 @@ class RasterLayer(Layer):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
+
+
+def bounded_cache(layers: Iterable[Layer] = (), window_metres: float = 0) -> rasterio.Env:
+    """While this is entered, GDAL caches just enough to read the layers in windows of that size."""
+    wanted = _LEAST_CACHE + sum(layer.cached_bytes(window_metres) for layer in layers)
+    return rasterio.Env(GDAL_CACHEMAX=int(min(wanted, _MOST_CACHE)))
 
 
 def open_raster(given_name: str, source: File) -> RasterLayer:
@@ -84,18 +102,21 @@ def open_raster(given_name: str, source: File) -> RasterLayer:
         with_unit = identify_layer(f"{given_name} {dataset.units[band - 1] or ''}")
         flags = dataset.mask_flag_enums[band - 1]
         tags = dataset.tags()
-    if dtype.startswith("complex") and name != WRAPPED_PHASE:
+        striped = dataset.block_shapes[band - 1][1] == grid.width or dataset.driver == "VRT"
+        row_bytes = striped * grid.width * dataset.count * (8 if "64" in dtype else 4)
+    if dtype.startswith("complex") and not is_wrapped(name):
         raise SceneError(
             f"{file} holds complex numbers, so it cannot be {name}. An interferogram's phase is "
             f"wrapped: unwrap it first, or name the layer {WRAPPED_PHASE}."
         )
     if with_unit[0] == name:
         factor = with_unit[1]
-    fills = () if nodata is None else (nodata,)
+    fills: tuple[float, ...] = () if nodata is None else (nodata,)
     if (scale, offset) == (1, 0):
         fills += _UNDECLARED_FILLS
     # A phase can be 0, so that counts as fill only among floats with no other nodata.
-    bare_phase = name in ("unwrapped_phase", WRAPPED_PHASE) and nodata is None and "float" in dtype
+    is_phase = name == "unwrapped_phase" or is_wrapped(name)
+    bare_phase = is_phase and nodata is None and "float" in dtype
     if offset == 0 and (name in _NEVER_ZERO or bare_phase or dtype.startswith("complex")):
         fills += (0.0,)
     return RasterLayer(
@@ -109,6 +130,7 @@ def open_raster(given_name: str, source: File) -> RasterLayer:
         offset=offset * factor,
         fills=fills,
         has_mask=MaskFlags.per_dataset in flags,
+        row_bytes=row_bytes,
     )
 
 

@@ -16,7 +16,7 @@ from snowdepth.arrays import Array, Floats
 from snowdepth.features import TARGET, quantity
 from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.scenes.grid import Grid
-from snowdepth.scenes.layer import WRAPPED_PHASE, Layer
+from snowdepth.scenes.layer import Layer, is_wrapped
 
 # Positions are exact at nodes about this far apart, and interpolated between them. A projection
 # bends by some L**2 / 8R over a length L, which is under 0.01 m here.
@@ -76,7 +76,11 @@ def footprints(grid: Grid, source: Grid, window: Window) -> Floats:
     )
     lattice = np.reshape(np.meshgrid(columns, rows), (2, -1))
     nodes = np.ascontiguousarray(grid.positions_on(source, *lattice))
-    return _boxes(nodes.reshape(2, len(rows), len(columns)), step, *window.flatten())
+    boxes = _boxes(nodes.reshape(2, len(rows), len(columns)), step, *window.flatten())
+    if source.crs.is_geographic:
+        # Nodes on either side of a global raster's seam are half the world apart, or more.
+        boxes[boxes[..., 2] * step * abs(source.transform.a) > 180] = np.nan
+    return boxes
 
 
 def _read_boxes(layer: Layer, boxes: Floats) -> Array:
@@ -96,7 +100,7 @@ def _read_boxes(layer: Layer, boxes: Floats) -> Array:
             np.ascontiguousarray(pixels, np.float64), left, top, boxes, low, known.high
         )
 
-    if layer.name != WRAPPED_PHASE:
+    if not is_wrapped(layer.name):
         return mean(source)
     # As plain numbers, 3.1 and -3.1 rad would average to 0 and not to pi.
     phasors = source if np.iscomplexobj(source) else np.exp(1j * source.astype(np.float64))

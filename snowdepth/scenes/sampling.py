@@ -5,7 +5,6 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-import rasterio
 from pydantic import BaseModel, Field
 from rasterio.windows import Window
 
@@ -16,7 +15,7 @@ from snowdepth.provenance import PREFIX, Provenance
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File, Layer
 from snowdepth.scenes.points import PointSource, place_points
-from snowdepth.scenes.raster import GDAL_CACHE, open_depths
+from snowdepth.scenes.raster import bounded_cache, open_depths
 from snowdepth.scenes.resampling import footprints, read_onto
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.survey import survey
@@ -79,7 +78,7 @@ def sample_scene(
     path, found = Path(output).expanduser(), _Rows(scene, max_rows)
     output_format(path)
     scene.check_output(path, *(each for each in (target, points) if isinstance(each, str | Path)))
-    with atomic_output(path, overwrite=overwrite) as draft, rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE):
+    with atomic_output(path, overwrite=overwrite) as draft, bounded_cache():
         scene.check(list(scene.layers))
         if target is not None:
             with closing(open_depths(target)) as lidar:
@@ -142,12 +141,15 @@ def _add_lidar(found: _Rows, scene: Scene, lidar: Layer, progress: Progress) -> 
         return int((outside & ~np.isnan(lidar.read(window))).sum()) if outside.any() else 0
 
     windows = scene.grid.windows()
-    with on_threads(rows_of, windows) as results:
+    cache = bounded_cache([lidar, *scene.layers.values()], windows[0].height * scene.grid.spacing)
+    with cache, on_threads(rows_of, windows) as results:
         for done, rows in enumerate(results, 1):
             if rows is not None:
                 found.add(rows)
             progress("Sampling", done, len(windows))
-    with on_threads(count_outside, lidar.grid.windows()) as counts:
+    windows = lidar.grid.windows()
+    cache = bounded_cache([lidar], windows[0].height * lidar.grid.spacing)
+    with cache, on_threads(count_outside, windows) as counts:
         found.left_out["target pixels outside the scene"] = sum(counts)
 
 

@@ -18,9 +18,10 @@ from snowdepth.arrays import Array, Floats
 from snowdepth.atomic import atomic_output
 from snowdepth.features import quantity
 from snowdepth.provenance import Provenance
-from snowdepth.scenes.cog import create_geotiff
+from snowdepth.scenes.geotiff import geotiff_writer
 from snowdepth.scenes.grid import WGS84, Grid
 from snowdepth.scenes.layer import File
+from snowdepth.scenes.raster import bounded_cache
 from snowdepth.scenes.windows import Progress, no_progress, on_threads
 from snowdepth.tables.write import write_file
 
@@ -155,7 +156,7 @@ def simulate_scene(
     files = {name: place / f"{name}.tif" for name in (*LAYERS, "true_depth", "lidar_depth")}
     files["probes"] = place / "probes.csv"
     place.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
+    with bounded_cache(), ExitStack() as stack:
         drafts = {
             name: stack.enter_context(atomic_output(path, overwrite=overwrite))
             for name, path in files.items()
@@ -164,17 +165,17 @@ def simulate_scene(
         def write(
             step: str, on: Grid, make: Callable[[Grid, Window], dict[str, Array]], *names: str
         ) -> None:
-            datasets = {}
+            writers = {}
             for name in names:
                 unit = quantity(name).unit if name in LAYERS else "m"
-                datasets[name] = stack.enter_context(
-                    create_geotiff(drafts[name], on, {name: unit}, tags)
+                writers[name] = stack.enter_context(
+                    geotiff_writer(drafts[name], on, {name: unit}, tags)
                 )
             windows = on.windows()
             with on_threads(lambda window: make(on, window), windows) as results:
                 for done, (window, layers) in enumerate(zip(windows, results, strict=True), 1):
-                    for name, dataset in datasets.items():
-                        dataset.write(layers[name], 1, window=window)
+                    for name, writer in writers.items():
+                        writer(layers[name][None], window)
                     progress(step, done, len(windows))
 
         write("Simulating the radar", grid, landscape.radar, *LAYERS, "true_depth")

@@ -11,7 +11,7 @@ from snowdepth.checks import ColumnCheck
 from snowdepth.errors import FeatureError
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import Grid
-from snowdepth.scenes.layer import WRAPPED_PHASE, Layer
+from snowdepth.scenes.layer import WRAPPED_PHASE, Layer, is_wrapped
 
 _PATCH_SHAPE = (16, 512)
 _SCATTERED_PATCHES = 48
@@ -46,13 +46,13 @@ def survey(layer: Layer, grid: Grid, grid_source: Layer) -> None:
         raise FeatureError(
             f"In the pixels read from {layer.file}, {error}", error.features
         ) from None
-    if is_phase and wrapping.is_wrapped:
+    if is_phase and wrapping.is_evident:
         raise FeatureError(
             f"{layer.file} looks like wrapped phase: it spans one turn, and jumps by a turn "
             f"between neighbours. Unwrap it first, or name the layer {WRAPPED_PHASE}.",
             [layer.name],
         )
-    if layer.name == WRAPPED_PHASE and not wrapping.is_within_a_turn:
+    if is_wrapped(layer.name) and not wrapping.is_within_a_turn:
         raise FeatureError(
             f"{layer.file} runs from {wrapping.low:.4g} to {wrapping.high:.4g}, so it is not "
             "wrapped phase in radians. Convert it, or if it is unwrapped, name it unwrapped_phase.",
@@ -87,9 +87,9 @@ class _Wrapping:
         )
 
     @property
-    def is_wrapped(self) -> bool:
+    def is_evident(self) -> bool:
         return self.is_within_a_turn and self._leaps and self.high - self.low > 0.97 * _TURN
 
     @property
     def is_undecided(self) -> bool:
-        return self.is_within_a_turn and not self.is_wrapped
+        return self.is_within_a_turn and not self.is_evident

@@ -14,7 +14,14 @@ from snowdepth.arrays import Array
 from snowdepth.provenance import Provenance
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid, centres_grid
-from snowdepth.scenes.layer import WRAPPED_PHASE, Layer, Product, identify_layer, without_fill
+from snowdepth.scenes.layer import (
+    WRAPPED_PHASE,
+    Layer,
+    Product,
+    identify_layer,
+    is_wrapped,
+    without_fill,
+)
 
 # A file's ending, its layer, and the annotation key that names the file.
 _FILES = {
@@ -109,7 +116,7 @@ def open_ground_range(given_name: str, path: Path) -> Layer | None:
 def _layer(given_name: str, path: Path, annotation: Path, keys: dict[str, str]) -> Layer:
     name, factor = identify_layer(given_name)
     is_complex = path.name.endswith(".int.grd")
-    if is_complex and name != WRAPPED_PHASE:
+    if is_complex and not is_wrapped(name):
         raise SceneError(
             f"{path} is the complex interferogram, whose phase is wrapped, so it cannot be "
             f"{name}. Use the .unw.grd, or name the layer {WRAPPED_PHASE}."
