@@ -4,10 +4,12 @@ They measure to the nearest training row. Here it is to the nearest of a few hun
 a model holds no rows and the cost does not grow with the training table.
 """
 
+from typing import Any
+
 import numpy as np
 
 from snowdepth.arrays import Array, Floats, Stored, Values
-from snowdepth.kernels.jit import kernel
+from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.kernels.lanes import LANES, at_most, load, multiply_add, repeat, store, where
 from snowdepth.kernels.scratch import lane_rows
 from snowdepth.stored import require, take
@@ -41,6 +43,12 @@ class Applicability:
         return np.ascontiguousarray((central * self._scaling[1] + self._scaling[0]).T)
 
 
+@inlined
+def _nearer(square: Any, prototype: int, least: Any, which: Any) -> tuple[Any, Any]:
+    nearer = at_most(square, least)
+    return where(nearer, square, least), where(nearer, repeat(np.float32(prototype)), which)
+
+
 @kernel
 def _nearest(values: Values, scaling: Floats, prototypes: Array) -> tuple[Array, Floats]:
     features, rows = values.shape
@@ -55,14 +63,17 @@ def _nearest(values: Values, scaling: Floats, prototypes: Array) -> tuple[Array,
             for lane in range(size):
                 block[feature, lane] = (column[lane] - centre) * factor
         least, which = repeat(np.float32(np.inf)), repeat(np.float32(0))
-        for prototype in range(len(prototypes)):
-            square = repeat(np.float32(0))
+        for one in range(0, len(prototypes), 2):  # in pairs, which share their loads
+            other = min(one + 1, len(prototypes) - 1)
+            to_one = to_other = repeat(np.float32(0))
             for feature in range(features):
-                gap = load(block, feature * LANES) - repeat(prototypes[prototype, feature])
-                square = multiply_add(gap, gap, square)
-            nearer = at_most(square, least)
-            least = where(nearer, square, least)
-            which = where(nearer, repeat(np.float32(prototype)), which)
+                scaled = load(block, feature * LANES)
+                gap = scaled - repeat(prototypes[one, feature])
+                to_one = multiply_add(gap, gap, to_one)
+                gap = scaled - repeat(prototypes[other, feature])
+                to_other = multiply_add(gap, gap, to_other)
+            least, which = _nearer(to_one, one, least, which)
+            least, which = _nearer(to_other, other, least, which)
         store(block, features * LANES, least)
         store(block, (features + 1) * LANES, which)
         for lane in range(size):

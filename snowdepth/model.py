@@ -12,6 +12,8 @@ from snowdepth.intervals import Intervals
 from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.manifest import Manifest
 from snowdepth.predictors import Predictor, open_predictor
+from snowdepth.predictors.network import Network
+from snowdepth.predictors.polynomial import Polynomial
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_values
 from snowdepth.threads import allowed_cores, kernel_threads
@@ -19,8 +21,9 @@ from snowdepth.threads import allowed_cores, kernel_threads
 if TYPE_CHECKING:
     import pandas as pd
 
-# Trees gain from large blocks, whose rows lie closer together; this bounds the working memory.
-_BLOCK_ROWS = 262_144
+# Trees gain from large blocks, whose rows lie closer together, and a pickle from few calls.
+# For the rest, it is best that a block stays in the cache from step to step.
+_LARGE_BLOCK, _SMALL_BLOCK = 262_144, 4096
 # Below this, waking a second thread costs more than it saves.
 _THREAD_ROWS = 4096
 _OK, _OUTSIDE = int(Status.OK), int(Status.OUTSIDE)
@@ -40,6 +43,8 @@ class Model:
         count = len(self.features)
         self._limits = limits_of(self.features)
         self._predictor = predictor or open_predictor(stored, count)
+        is_dense = isinstance(self._predictor, Network | Polynomial)
+        self._block_rows = _SMALL_BLOCK if is_dense else _LARGE_BLOCK
         self._applicability = Applicability(stored, count)
         self._intervals = Intervals(stored, count, len(self._applicability.prototypes))
 
@@ -71,7 +76,7 @@ class Model:
         if rows < 2 * _THREAD_ROWS:
             return self._answer_block(values, extrapolate)
         threads = min(threads or allowed_cores(), rows // _THREAD_ROWS)
-        count = threads * -(-rows // (threads * _BLOCK_ROWS))
+        count = threads * -(-rows // (threads * self._block_rows))
         columns: list[Array] = [*np.empty((3, rows)), np.empty(rows, np.uint8)]
 
         def fill(thread: int) -> None:

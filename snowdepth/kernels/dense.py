@@ -1,10 +1,21 @@
 """Dense layers in float32, 64 rows at a time, so that activations never leave the cache."""
 
+from typing import Any
+
 import numpy as np
 
 from snowdepth.arrays import Array, Floats
 from snowdepth.kernels.jit import inlined, kernel
-from snowdepth.kernels.lanes import LANES, MANY_REGISTERS, load, multiply_add, repeat, store
+from snowdepth.kernels.lanes import (
+    LANES,
+    MANY_REGISTERS,
+    at_most,
+    load,
+    multiply_add,
+    repeat,
+    store,
+    where,
+)
 from snowdepth.kernels.scratch import lane_rows
 
 ACTIVATIONS = ("linear", "relu", "sigmoid", "tanh")
@@ -24,10 +35,7 @@ def _sigmoid(x: float) -> float:
 
 @inlined
 def _activate(values: Array, activation: int) -> None:
-    if activation == _RELU:
-        for at in range(len(values)):
-            values[at] = max(values[at], np.float32(0))
-    elif activation == _SIGMOID:
+    if activation == _SIGMOID:
         for at in range(len(values)):
             values[at] = _sigmoid(np.float64(values[at]))
     elif activation == _TANH:
@@ -36,8 +44,14 @@ def _activate(values: Array, activation: int) -> None:
 
 
 @inlined
-def _layer(source: Array, weights: Array, result: Array) -> None:
+def _at_least(floor: Any, sums: Any) -> Any:
+    return where(at_most(sums, floor), floor, sums)
+
+
+@inlined
+def _layer(source: Array, weights: Array, result: Array, relu: bool) -> None:
     """`weights` has a row for each unit: a weight for each input, then the bias."""
+    floor = repeat(np.float32(0 if relu else -np.inf))
     units, inputs = weights.shape[0], weights.shape[1] - 1
     grouped = units - units % 4 if MANY_REGISTERS else 0
     for unit in range(0, grouped, 4):
@@ -49,15 +63,15 @@ def _layer(source: Array, weights: Array, result: Array) -> None:
             b = multiply_add(column, repeat(weights[unit + 1, at]), b)
             c = multiply_add(column, repeat(weights[unit + 2, at]), c)
             d = multiply_add(column, repeat(weights[unit + 3, at]), d)
-        store(result, unit * LANES, a)
-        store(result, (unit + 1) * LANES, b)
-        store(result, (unit + 2) * LANES, c)
-        store(result, (unit + 3) * LANES, d)
+        store(result, unit * LANES, _at_least(floor, a))
+        store(result, (unit + 1) * LANES, _at_least(floor, b))
+        store(result, (unit + 2) * LANES, _at_least(floor, c))
+        store(result, (unit + 3) * LANES, _at_least(floor, d))
     for unit in range(grouped, units):
         a = repeat(weights[unit, inputs])
         for at in range(inputs):
             a = multiply_add(load(source, at * LANES), repeat(weights[unit, at]), a)
-        store(result, unit * LANES, a)
+        store(result, unit * LANES, _at_least(floor, a))
 
 
 @kernel
@@ -77,7 +91,8 @@ def run_network(inputs: Array, widths: Array, activations: Array, weights: Array
         start = 0
         for layer in range(len(activations)):
             units, length = widths[layer + 1], widths[layer] + 1
-            _layer(source, weights[start : start + units * length].reshape(units, length), result)
+            rows_of_layer = weights[start : start + units * length].reshape(units, length)
+            _layer(source, rows_of_layer, result, activations[layer] == _RELU)
             _activate(result.reshape(-1)[: units * LANES], activations[layer])
             start += units * length
             source, result = result, source
