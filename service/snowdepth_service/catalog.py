@@ -29,6 +29,9 @@ class Listing:
     # By whatever a caller may give: NAME, NAME@VERSION, or None for the default.
     by_reference: dict[str | None, Served] = field(default_factory=dict)
 
+    def versions_of(self, served: Served) -> list[int]:
+        return sorted({*self.versions.get(served.model.name, ()), served.model.version})
+
     def accepting(self, columns: tuple[str, ...]) -> list[str]:
         names = []
         for name, served in self.current.items():
@@ -90,14 +93,16 @@ class Catalog:
 
     def _fetch(self, reference: str | None) -> Served:
         name, at, _ = (reference or self._default or self._folder.resolve()[0]).partition("@")
+        # Some disks ignore case, and each spelling would be loaded as a model of its own.
+        if name not in (names := {*self._folder.names(), *self._current}):
+            there = ", ".join(sorted(names)) or "none"
+            raise UnknownModelError(f"There is no model {name[:100]!r}. The models are: {there}.")
         if at:
             served = self._loaded.open(*self._folder.resolve(reference))
         else:
             self._follow(name)
             if name not in self._current:
-                if name not in self._versions:
-                    self._folder.current(name)  # raises, with the names that there are
-                raise NotReadyError(self._unusable.get(name, f"{name} is not loaded yet."))
+                raise NotReadyError(self._unusable.get(name, f"{name} has just been removed."))
             served = self._current[name]
         self._settle()
         return served

@@ -3,6 +3,7 @@
 import asyncio
 from typing import Any
 
+import httptools
 from starlette.types import Scope
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
@@ -38,7 +39,13 @@ class Connection(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         self._unparsed += len(data)
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        try:
+            self.parser.feed_data(data)
+        except httptools.HttpParserUpgrade as upgrade:
+            self._decline_upgrade(data[upgrade.args[0] :])
+        except httptools.HttpParserError:
+            self._refuse(400, "bad_request", "The request is not valid HTTP/1.1.")
         if self._unparsed > MAX_HEAD_BYTES:
             self._refuse(431, "headers_too_large", f"The headers pass {MAX_HEAD_BYTES:,} bytes.")
 
@@ -51,7 +58,7 @@ class Connection(HttpToolsProtocol):
         self._unparsed = 0
         self._requests += 1
         if len(self.pipeline) >= MAX_PIPELINED:
-            raise OverflowError  # the parser stops, and Uvicorn answers 400 and closes
+            raise OverflowError  # the parser stops, and the caller gets a 400
         super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
@@ -81,8 +88,17 @@ class Connection(HttpToolsProtocol):
         self.on_response_complete()
         return True
 
-    def send_400_response(self, msg: str) -> None:
-        self._refuse(400, "bad_request", "The request is not valid HTTP/1.1.")
+    def _should_upgrade(self) -> bool:
+        """So that Uvicorn leaves alone any request that offers one."""
+        return self.parser.get_method() != b"CONNECT"
+
+    def _decline_upgrade(self, rest: bytes) -> None:
+        """Java and `curl --http2` offer HTTP/2, for which the parser would skip the body."""
+        if self._should_upgrade():
+            lines = [b"%b %b HTTP/1.1" % (self.parser.get_method(), self.url)]
+            lines += [b": ".join(header) for header in self.headers if header[0] != b"upgrade"]
+            self.parser = httptools.HttpRequestParser(self)
+            self.data_received(b"\r\n".join([*lines, b"", rest]))
 
     def shutdown(self) -> None:
         self.retire(within=_LAST_CALL_SECONDS)

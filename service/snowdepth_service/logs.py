@@ -7,6 +7,8 @@ from typing import Any
 
 import orjson
 
+WARNINGS_A_SECOND = 10
+
 _logger = logging.getLogger("snowdepth")
 
 
@@ -28,9 +30,25 @@ class _JsonLines(logging.Formatter):
         return orjson.dumps(line).decode()
 
 
-def start_logging() -> None:
+class _FewWarnings(logging.Filter):
+    """Any stranger can cause a warning, and must not be able to fill the disk with them."""
+
+    _second, _seen = 0, 0
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno != logging.WARNING:
+            return True
+        if (second := int(record.created)) != self._second:
+            self._second, self._seen = second, 0
+        self._seen += 1
+        return self._seen <= WARNINGS_A_SECOND
+
+
+def start_logging(*, everything: bool) -> None:
     """Libraries' warnings take the same form as our own lines."""
     handler = logging.StreamHandler(sys.stderr)
+    if not everything:
+        handler.addFilter(_FewWarnings())
     handler.setFormatter(_JsonLines())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)

@@ -44,7 +44,7 @@ class WrongModelError(errors.MissingFeaturesError):
     """The input lacks this model's features, and `models` are those that would accept it."""
 
     def __init__(self, error: errors.FeatureError, model: str, models: list[str]) -> None:
-        advice = f" These would accept it, with ?model=NAME: {', '.join(models)}." if models else ""
+        advice = f" Ask for a model that would accept it: {', '.join(models)}." if models else ""
         super().__init__(f"{model} cannot answer. {error}{advice}", error.features)
         self.models = models
 

@@ -48,7 +48,7 @@ def is_loopback(listener: socket.socket) -> bool:
 def run(settings: Settings, listener: socket.socket) -> None:
     """Serve until SIGTERM or Ctrl-C. A single worker is this process itself."""
     threads = max(1, allowed_cores() // settings.workers)
-    start_logging()
+    start_logging(everything=settings.access_log)
     host, port = listener.getsockname()[:2]
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     log(
@@ -70,7 +70,7 @@ def _work(settings: Settings, listener: socket.socket, shared: Path | None, numb
     if shared:
         # Ctrl-C reaches the whole group, and it is the supervisor's to act on.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        start_logging()
+        start_logging(everything=settings.access_log)
     interpreter.prepare()
     from snowdepth_service.ledger import Ledger
     from snowdepth_service.worker import work

@@ -1,6 +1,7 @@
 """One process that answers requests: its start, its chores, and its last seconds."""
 
 import asyncio
+import logging
 import math
 import multiprocessing
 import os
@@ -37,6 +38,13 @@ def work(settings: Settings, listener: socket.socket, ledger: Ledger) -> None:
     os._exit(0)
 
 
+def _exit_if_failed(chores: asyncio.Task[None]) -> None:
+    """Better to be restarted than to stay up and never be ready."""
+    if not chores.cancelled() and (error := chores.exception()):
+        log("worker failed", logging.ERROR, error)
+        os._exit(1)
+
+
 class _Server(uvicorn.Server):
     def __init__(self, service: Service, listener: socket.socket) -> None:
         self._service = service
@@ -62,6 +70,7 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         replacement = self._service.was_warm()
         self._chores = asyncio.create_task(self._do_chores())
+        self._chores.add_done_callback(_exit_if_failed)
         if replacement:
             # The others carry on meanwhile, so no caller need wait for this one.
             await self._service.catalog.warm.wait()

@@ -1,6 +1,8 @@
 import json
 import re
 import socket
+import time
+from collections import Counter
 
 import httpx
 import pytest
@@ -8,6 +10,7 @@ from click.testing import CliRunner
 
 from snowdepth.cli.main import root
 from snowdepth_service import supervisor
+from snowdepth_service.logs import WARNINGS_A_SECOND
 from tests.fakes import RADAR, publish_fake
 from tests.live import live_server, until
 from tests.service.callers import begin, json_reply, refused
@@ -68,6 +71,7 @@ def test_only_a_whole_key_is_admitted(stranger, header, status):
 
 
 def test_refusals_are_logged_by_request_id_and_keys_never_are(keyed_server, client):
+    time.sleep(1)  # other tests may have used up this second's warnings
     client.get("/models/first-key?key=first-key", headers={"x-request-id": "trace-1"})
     entry = until(
         lambda: [x for x in keyed_server.logged("request") if x["request_id"] == "trace-1"]
@@ -77,6 +81,13 @@ def test_refusals_are_logged_by_request_id_and_keys_never_are(keyed_server, clie
     assert all(map(json.loads, keyed_server.output.splitlines()))
     odd = client.get("/models", headers={"x-request-id": 'a "b'})
     assert re.fullmatch(r"\w+-\d+", odd.headers["x-request-id"])
+
+
+def test_strangers_cannot_flood_the_log(keyed_server, stranger):
+    for _ in range(100):
+        stranger.get("/models")
+    warnings = [entry for entry in keyed_server.logged("request") if entry["level"] == "warning"]
+    assert max(Counter(entry["time"][:19] for entry in warnings).values()) == WARNINGS_A_SECOND
 
 
 def test_beyond_loopback_one_key_is_made_for_all_workers(tmp_path):

@@ -222,6 +222,12 @@ def test_pipelined_requests_are_answered_in_order(keyed_server):
     ] * 3
 
 
+def test_an_offer_of_http_2_does_not_lose_the_body(client):
+    offer = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": ""}
+    for _ in range(2):
+        assert client.post("/predict", json=RADAR, headers=offer).json()["snow_depth"] == 1
+
+
 def test_bytes_that_are_not_http_get_the_usual_error(keyed_server):
     with begin(keyed_server, b"hello there\r\n\r\n") as caller:
         status, error = json_reply(caller)

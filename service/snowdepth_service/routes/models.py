@@ -63,7 +63,7 @@ async def show_model(call: CurrentCall, name: Reference) -> ModelCard:
     listing, model = call.service.catalog.listing, served.model
     return ModelCard(
         **dict(model.manifest),
-        versions=sorted({*listing.versions.get(model.name, ()), model.version}),
+        versions=listing.versions_of(served),
         default=listing.default == model.name,
         example=served.example,
         damaged={

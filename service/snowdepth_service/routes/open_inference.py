@@ -1,9 +1,8 @@
 """The Open Inference Protocol, version 2, over REST."""
 
 from importlib.metadata import version as installed_version
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import Path
 from pydantic import BaseModel
 
 from snowdepth.arrays import Floats
@@ -63,15 +62,16 @@ async def describe_server() -> ServerMetadata:
 
 
 async def _find(call: Call) -> Served:
+    """By the name in the path, and the version if the path has one."""
     return await call.service.catalog.find("@".join(call.scope["path_params"].values()))
 
 
-async def describe_model(call: CurrentCall, name: Annotated[str, Path()]) -> ModelMetadata:
-    model = (await _find(call)).model
-    versions = {*call.service.catalog.listing.versions.get(model.name, ()), model.version}
+async def describe_model(call: CurrentCall, name: str) -> ModelMetadata:
+    served = await _find(call)
+    model, versions = served.model, call.service.catalog.listing.versions_of(served)
     return ModelMetadata(
         name=model.name,
-        versions=list(map(str, sorted(versions))),
+        versions=list(map(str, versions)),
         platform="snowdepth",
         inputs=[TensorMetadata(name=each, datatype="FP64", shape=[-1]) for each in model.features],
         outputs=[
@@ -81,11 +81,11 @@ async def describe_model(call: CurrentCall, name: Annotated[str, Path()]) -> Mod
     )
 
 
-async def model_ready(call: CurrentCall, name: Annotated[str, Path()]) -> ModelReadiness:
+async def model_ready(call: CurrentCall, name: str) -> ModelReadiness:
     return ModelReadiness(name=(await _find(call)).model.name, ready=True)
 
 
-async def infer(call: CurrentCall, name: Annotated[str, Path()]) -> Reply:
+async def infer(call: CurrentCall, name: str) -> Reply:
     """One input for each feature. With Inference-Header-Content-Length, tensors can be binary."""
     served = await _find(call)
     model = served.model
