@@ -5,50 +5,44 @@ from typing import Any
 
 import pyarrow as pa
 
-from snowdepth.tables.arrow_sizes import cell_bytes, check_messages, fields_within, repeats_values
+from snowdepth.tables.arrow_sizes import check_messages
 from snowdepth.tables.buffers import arrow_errors
 from snowdepth.tables.formats import Format, Limits
+from snowdepth.tables.repeats import cell_bytes, check_schema
 from snowdepth.tables.table import Table
 
 BLOCK_ROWS = 131_072
 # Wide tables get shorter blocks.
 _BLOCK_CELLS = 16 * BLOCK_ROWS
-# Parquet's footer becomes objects many times its size.
-_FOOTER_BYTES = 16 * 2**20
 
 
 def read_arrow(body: bytes, is_file: bool, limits: Limits) -> Table:
     with arrow_errors("read the Arrow table"):
         size = check_messages(body, is_file, limits)
         reader = _open_ipc(pa.BufferReader(body), is_file)
-        repeating = _check_schema(reader.schema, limits)
+        check_schema(reader.schema, limits)
         table = reader.read_all()
-        limits.check(rows=table.num_rows, columns=table.num_columns)
-        table.validate(full=True)
-        for position in repeating:
-            for array in table.column(position).chunks:
-                size += max(0, cell_bytes(array).sum() - 8 * len(array))
-                limits.check(size=size)
+        _check_cells(table, size, limits)
         return _table(table, Format.ARROW, is_file)
 
 
 def read_parquet(body: bytes, limits: Limits) -> Table:
-    from pyarrow import parquet
+    from snowdepth.tables.parquet_sizes import open_within
 
-    from snowdepth.tables.parquet_sizes import check_pages, check_parts
-
-    if body.endswith(b"PAR1") and _FOOTER_BYTES < int.from_bytes(body[-8:-4], "little") < len(body):
-        check_parts(_FOOTER_BYTES)
     with arrow_errors("read the Parquet table"):
-        file = parquet.ParquetFile(pa.BufferReader(body), pre_buffer=False)
-        repeating = _check_schema(file.schema_arrow, limits)
-        check_pages(body, file, limits)
-        table = file.read(use_threads=False)
-        limits.check(rows=table.num_rows)
-        table.validate(full=True)
-        arrays = (array for position in repeating for array in table.column(position).chunks)
-        limits.check(size=sum(cell_bytes(array).sum() for array in arrays))
+        table = open_within(body, limits).read(use_threads=False)
+        _check_cells(table, 0, limits)
         return _table(table, Format.PARQUET)
+
+
+def _check_cells(table: pa.Table, size: float, limits: Limits) -> None:
+    """Kernels trust every offset, and writers spell out every value that is shared."""
+    limits.check(rows=table.num_rows, columns=table.num_columns)
+    table.validate(full=True)
+    for position in check_schema(table.schema, limits):
+        for array in table.column(position).chunks:
+            size += max(0, cell_bytes(array).sum() - 8 * len(array))
+            limits.check(size=size)
 
 
 def arrow_blocks(source: Any, is_file: bool) -> Iterator[Table]:
@@ -77,19 +71,6 @@ def _open_ipc(source: Any, is_file: bool) -> Any:
     aligned = pa.ipc.Alignment.DataTypeSpecific
     options = pa.ipc.IpcReadOptions(ensure_alignment=aligned, use_threads=False)
     return (pa.ipc.open_file if is_file else pa.ipc.open_stream)(source, options=options)
-
-
-def _check_schema(schema: pa.Schema, limits: Limits) -> list[int]:
-    """The positions of the columns that can be larger than their buffers."""
-    limits.check(columns=len(schema))
-    repeating, count = set(), 0
-    for position, field in enumerate(schema):
-        for kind in fields_within(field.type, limits):
-            count += 1
-            limits.check(columns=count // 4)
-            if repeats_values(kind):
-                repeating.add(position)
-    return sorted(repeating)
 
 
 def _block_rows(schema: pa.Schema) -> int:

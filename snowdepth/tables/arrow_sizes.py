@@ -6,15 +6,12 @@ that Message.fbs and File.fbs of the Arrow format define.
 
 import struct
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from snowdepth.arrays import Array, Floats
+from snowdepth.arrays import Array
 from snowdepth.errors import LimitError, TableError
-from snowdepth.tables.buffers import is_null, to_numpy, view
-from snowdepth.tables.cells import run_of_each_row
+from snowdepth.tables.buffers import view
 from snowdepth.tables.formats import Limits
 
 # Each batch, row group or page costs time whatever its size.
@@ -129,69 +126,3 @@ def _buffer_bytes(buffers: list[list[int]], content: memoryview, compressed: boo
             length, struct.unpack_from("<q", content, at)[0] if compressed and length else 0
         )
     return total
-
-
-def fields_within(kind: Any, limits: Limits, depth: int = 1) -> Iterator[pa.DataType]:
-    """A type and all the types inside it."""
-    limits.check(depth=depth)
-    yield kind
-    if isinstance(kind, pa.BaseExtensionType):
-        inner = [kind.storage_type]
-    elif pa.types.is_dictionary(kind):
-        inner = [kind.value_type]
-    else:
-        inner = [kind.field(position).type for position in range(kind.num_fields)]
-    for each in inner:
-        yield from fields_within(each, limits, depth + 1)
-
-
-def repeats_values(kind: pa.DataType) -> bool:
-    """Whether a few bytes of this type can stand for many, or do once it is written as text."""
-    types = pa.types
-    return bool(
-        types.is_dictionary(kind)
-        or types.is_nested(kind)
-        or types.is_run_end_encoded(kind)
-        or kind in (pa.string_view(), pa.binary_view())
-    )
-
-
-def cell_bytes(array: pa.Array) -> Floats:
-    """The size of each cell of a valid array, were every repeat written out."""
-    kind, types = array.type, pa.types
-    if not len(array):
-        return np.empty(0)
-    if isinstance(kind, pa.BaseExtensionType):
-        return cell_bytes(array.storage)
-    if types.is_dictionary(kind):
-        sizes = np.append(cell_bytes(array.dictionary), 8.0)
-        return sizes[np.where(is_null(array.indices), -1, to_numpy(array.indices, np.int64))]
-    if types.is_run_end_encoded(kind):
-        return cell_bytes(array.values)[run_of_each_row(array)]
-    if types.is_union(kind):
-        raise TableError("Columns of Arrow's union type are not supported. Leave them out.")
-    if types.is_struct(kind):
-        fields = (cell_bytes(array.field(at)) + len(field.name) for at, field in enumerate(kind))
-        return sum(fields, np.ones(len(array)))
-    if types.is_nested(kind):
-        before = np.concatenate([[0], np.cumsum(cell_bytes(array.values))])
-        starts, stops = _list_bounds(array)
-        return 8 + before.take(stops, mode="clip") - before.take(starts, mode="clip")
-    if kind in (pa.string_view(), pa.binary_view()):
-        lengths = view(array.buffers()[1], np.int32, 16 * array.offset, 4 * len(array))[::4]
-        return 8.0 + np.where(is_null(array), 0, lengths)
-    if kind in (pa.string(), pa.binary(), pa.large_string(), pa.large_binary()):
-        offset = np.dtype(np.int32 if kind in (pa.string(), pa.binary()) else np.int64)
-        ends = view(array.buffers()[1], offset, offset.itemsize * array.offset, len(array) + 1)
-        return 8.0 + np.diff(ends)
-    return np.full(len(array), 8.0 if types.is_null(kind) else max(8.0, kind.bit_width / 8))
-
-
-def _list_bounds(array: pa.Array) -> tuple[Array, Array]:
-    if pa.types.is_fixed_size_list(array.type):
-        starts = (array.offset + np.arange(len(array))) * array.type.list_size
-        return starts, starts + array.type.list_size
-    offsets = to_numpy(array.offsets, np.int64)
-    if len(offsets) == len(array):  # a list view
-        return offsets, offsets + to_numpy(array.sizes, np.int64)
-    return offsets[:-1], offsets[1:]

@@ -104,7 +104,8 @@ def as_cells(column: Column, decimal_mark: str = ".") -> Cells:
         text = _binary_text(array.cast(pa.large_binary()))
     else:
         text = array if kind == TEXT else array.cast(TEXT)
-    if _is_numeric(kind) or pa.types.is_decimal(kind):
+    # Arrow writes a complaint in place of a decimal whose scale is far out.
+    if _is_numeric(kind) or (pa.types.is_decimal(kind) and abs(kind.scale) <= kind.precision):
         kinds[:] = NUMBER
         if pa.types.is_floating(kind):
             kinds[~np.isfinite(buffers.to_numpy(array, np.float64))] = NONFINITE

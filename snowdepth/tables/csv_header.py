@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from snowdepth.errors import TableError
+from snowdepth.errors import LimitError, TableError
 from snowdepth.features import QUANTITIES, identify
 from snowdepth.tables.formats import Limits
 from snowdepth.tables.numerals import MISSING_WORDS
@@ -63,7 +63,7 @@ def find_header(head: bytes, whole: bool, limits: Limits) -> Header:
     _, header, separator = max(ranked, key=lambda each: each[0])
     names = header.cells
     if header.size == len(head) and not head.endswith((b"\n", b"\r")):
-        _check_only_line(names, whole)
+        _check_only_line(names, whole, limits)
     limits.check(columns=len(names))
     if "\ufffd" in "".join(names):
         raise TableError(NOT_UTF8.format(f" (line {header.lines:,})"))
@@ -138,13 +138,16 @@ def _likeliest_header(rows: Iterator[_Row], limits: Limits) -> tuple[tuple[int, 
     return max(ranked, key=lambda each: each[0], default=None)
 
 
-def _check_only_line(names: list[str], whole: bool) -> None:
+def _check_only_line(names: list[str], whole: bool, limits: Limits) -> None:
     """Without this, rows that lost their line breaks would pass for a header with no rows."""
-    if not whole or any(_NUMBER.fullmatch(name) for name in names):
+    if any(map(_NUMBER.fullmatch, names[:_SAMPLE_CELLS])):
         raise TableError(
             "The table has no line breaks. With curl, send a file as --data-binary @FILE, "
             "since -d removes them."
         )
+    limits.check(columns=len(names))
+    if not whole:
+        raise LimitError(f"The header must end within the first {HEAD_BYTES // 1024} KB.")
     if len(names) == 1:
         raise TableError(
             f"{names[0][:60]!r} is neither a table nor JSON. "

@@ -3,9 +3,9 @@
 import numpy as np
 
 from snowdepth.arrays import Array
-from snowdepth.tables.steps import step
 from snowdepth.tables.cells import BOOLEAN, NONFINITE, NULL
 from snowdepth.tables.numerals import LETTER_E, MINUS, NINE, PLUS, POINT, SPACE, ZERO
+from snowdepth.tables.steps import step
 
 QUOTE, BACKSLASH, LETTER_U = b'"\\u'
 
@@ -37,7 +37,7 @@ def word_at(body: Array, start: int) -> tuple[int, int]:
 
 @step
 def _at(body: Array, at: int) -> int:
-    return np.int64(body[np.uintp(at)]) if at < len(body) else 0
+    return np.int64(body[np.uintp(at)]) if at < len(body) else 0  # type: ignore[return-value]
 
 
 @step

@@ -1,150 +1,132 @@
 """What a Parquet body expands to, found before it is expanded.
 
 The footer's sizes can lie, and a reader allocates what each page's own header asks for. pyarrow
-does not show those headers, so they are read here as parquet.thrift defines them.
+does not show those headers, so they are read here, by the field numbers of parquet.thrift.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 from pyarrow import parquet
 
 from snowdepth.errors import TableError
-from snowdepth.tables.arrow_sizes import cell_bytes, check_parts
+from snowdepth.tables.arrow_sizes import check_parts
 from snowdepth.tables.buffers import chunks
 from snowdepth.tables.formats import Limits
+from snowdepth.tables.repeats import cell_bytes, check_schema
+from snowdepth.tables.thrift import I32, I64, LIST, STRUCT, Struct, Thrift
 
-# Thrift's compact protocol.
-_TRUE, _FALSE, _BYTE, _I16, _I32, _I64, _DOUBLE, _BINARY, _LIST, _SET, _MAP, _STRUCT = range(1, 13)
+_ROW_GROUPS = (4, LIST)  # of FileMetaData
+_CHUNKS, _ROWS = (1, LIST), (3, I64)  # of RowGroup; FileMetaData's rows have the same number
+_CHUNK_DETAILS = (3, STRUCT)  # of ColumnChunk
+_VALUES, _DATA_AT, _DICTIONARY_AT = (5, I64), (9, I64), (11, I64)  # of ColumnMetaData
+_PAGE_TYPE, _FULL_SIZE, _STORED_SIZE = (1, I32), (2, I32), (3, I32)  # of PageHeader
+# For data, dictionary and version 2 data pages: the field of their details, and of the encoding.
+_PAGE_DETAILS = {0: ((5, STRUCT), (2, I32)), 2: ((7, STRUCT), None), 3: ((8, STRUCT), (4, I32))}
+_PAGE_VALUES = (1, I32)
 # Encodings in which a value can repeat earlier bytes: by dictionary, or by shared prefix.
 _BY_DICTIONARY, _BY_PREFIX = (2, 8), (7,)
-_DATA_PAGE, _DICTIONARY_PAGE, _DATA_PAGE_V2 = 0, 2, 3
-_MAX_FIELDS = 1_000_000
 
 
 class _Page(NamedTuple):
     size: int
     values: int
-    encoding: int
+    encoding: int | None
 
 
-class _Thrift:
-    """Reads the integers and structs of page headers, and passes over the rest."""
+class _Text(NamedTuple):
+    """A chunk of text that might expand, with the most that one value and all of them can be."""
 
-    def __init__(self, body: bytes) -> None:
-        self._body, self._fields = body, 0
-        self.at = 0
-
-    def _byte(self) -> int:
-        self.at += 1
-        return self._body[self.at - 1]
-
-    def _unsigned(self) -> int:
-        number = 0
-        for shift in range(0, 70, 7):
-            byte = self._byte()
-            number |= (byte & 0x7F) << shift
-            if byte < 0x80:
-                return number
-        raise ValueError("an integer has no end")
-
-    def _signed(self) -> int:
-        number = self._unsigned()
-        return (number >> 1) ^ -(number & 1)
-
-    def struct(self, depth: int = 0) -> dict[int, Any]:
-        fields: dict[int, Any] = {}
-        field = 0
-        while byte := self._byte():
-            field = field + (byte >> 4) if byte >> 4 else self._signed()
-            kind = byte & 15
-            self._fields += 1
-            # Anything unusual is refused, lest Arrow should read it in another way.
-            if field in fields or not 0 < field < 100 or depth > 4 or self._fields > _MAX_FIELDS:
-                raise ValueError("a header is unlike any that is written")
-            if kind == _I32:
-                fields[field] = self._signed()
-                if not 0 <= fields[field] < 2**31 and (depth, field) != (0, 4):  # 4: a checksum
-                    raise ValueError("a size is out of range")
-            elif kind == _STRUCT:
-                fields[field] = self.struct(depth + 1)
-            elif kind in (_I64, _BINARY):
-                length = self._unsigned()
-                self.at += length * (kind == _BINARY)
-            elif kind not in (_TRUE, _FALSE):
-                raise ValueError("a header holds an unknown type")
-        return fields
+    group: int
+    leaf: int
+    by_prefix: bool
+    longest: int
+    most: int
 
 
-def _pages(thrift: _Thrift, chunk: Any) -> Iterator[_Page]:
+def open_within(body: bytes, limits: Limits) -> parquet.ParquetFile:
+    """A file that can be read whole without passing the limits."""
+    try:
+        footer = _footer(body)
+        groups = footer[_ROW_GROUPS]
+        check_parts(len(groups))
+        limits.check(rows=max(footer[_ROWS], sum(abs(group[_ROWS]) for group in groups)))
+        file = parquet.ParquetFile(pa.BufferReader(body), pre_buffer=False)
+        limits.check(columns=file.metadata.num_columns)
+        check_schema(file.schema_arrow, limits)
+        size, doubtful = _page_sizes(body, groups, list(file.schema), limits)
+    except (IndexError, KeyError, ValueError) as error:
+        raise TableError("Cannot read the Parquet table: it is damaged or cut short.") from error
+    if size + sum(text.most for text in doubtful) > limits.max_bytes:
+        for expanded in _measure(body, file, doubtful, limits):
+            size += expanded
+            limits.check(size=size)
+    return file
+
+
+def _page_sizes(
+    body: bytes, groups: list[Struct], leaves: list[parquet.ColumnSchema], limits: Limits
+) -> tuple[float, list[_Text]]:
+    """What the pages hold once decompressed and decoded, leaving out text that repeats."""
+    thrift, size, doubtful = Thrift(body), 0, []
+    for group, row_group in enumerate(groups):
+        for leaf, (column, chunk) in enumerate(zip(leaves, row_group[_CHUNKS], strict=True)):
+            pages = list(_pages(thrift, chunk[_CHUNK_DETAILS]))
+            values = sum(page.values for page in pages)
+            size += max(sum(page.size for page in pages), max(8, column.length) * values)
+            limits.check(size=size)
+            repeats = sum(p.values for p in pages if p.encoding in _BY_DICTIONARY + _BY_PREFIX)
+            if repeats and column.physical_type == "BYTE_ARRAY":
+                by_prefix = any(page.encoding in _BY_PREFIX for page in pages)
+                longest = max(page.size for page in pages)
+                doubtful.append(_Text(group, leaf, by_prefix, longest, repeats * longest))
+    return size, doubtful
+
+
+def _footer(body: bytes) -> Struct:
+    """Read here too, as pyarrow's own view of a damaged column chunk aborts the whole process."""
+    thrift = Thrift(body)
+    thrift.at = len(body) - 8 - int.from_bytes(body[-8:-4], "little")
+    if thrift.at < 0 or not body.endswith(b"PAR1"):
+        raise ValueError("there is no footer")
+    return thrift.struct()
+
+
+def _pages(thrift: Thrift, chunk: Struct) -> Iterator[_Page]:
     """As Arrow does, read from the first page until the chunk's count of values is reached."""
-    thrift.at = chunk.data_page_offset
-    if chunk.has_dictionary_page and 0 < chunk.dictionary_page_offset < thrift.at:
-        thrift.at = chunk.dictionary_page_offset
+    thrift.at = chunk[_DATA_AT]
+    if 0 < chunk.get(_DICTIONARY_AT, 0) < thrift.at:
+        thrift.at = chunk[_DICTIONARY_AT]
     if thrift.at < 0:
         raise ValueError("a page lies outside the file")
     values = 0
-    while values < chunk.num_values:
+    while values < chunk[_VALUES]:
         header = thrift.struct()
-        kind, size, stored = header[1], header[2], header[3]
+        details, encoding = _PAGE_DETAILS[header[_PAGE_TYPE]]
+        full, stored, count = (
+            header[_FULL_SIZE],
+            header[_STORED_SIZE],
+            header[details][_PAGE_VALUES],
+        )
+        if min(full, stored, count) < 0:
+            raise ValueError("a size is negative")
         thrift.at += stored
-        details = header[{_DATA_PAGE: 5, _DICTIONARY_PAGE: 7, _DATA_PAGE_V2: 8}[kind]]
-        if kind == _DICTIONARY_PAGE:
-            yield _Page(max(size, stored, 8 * details[1]), 0, -1)
+        if encoding:
+            values += count
+            yield _Page(max(full, stored), count, header[details][encoding])
         else:
-            values += details[1]
-            yield _Page(max(size, stored), details[1], details[4 if kind == _DATA_PAGE_V2 else 2])
+            yield _Page(max(full, stored, 16 * count), 0, None)
 
 
-def check_pages(body: bytes, file: parquet.ParquetFile, limits: Limits) -> None:
-    metadata = file.metadata
-    groups, leaves = metadata.num_row_groups, metadata.num_columns
-    check_parts(groups, groups * leaves)
-    limits.check(rows=metadata.num_rows, columns=leaves)
-    widths = [max(8, file.schema.column(leaf).length) for leaf in range(leaves)]
-    thrift, rows, size, count = _Thrift(body), 0, 0.0, 0
-    # Chunks of text that might expand, each with the most that one value or all of them can be.
-    doubtful: list[tuple[int, int, bool, int, int]] = []
-    try:
-        for group in range(groups):
-            row_group = metadata.row_group(group)
-            rows += abs(row_group.num_rows)
-            limits.check(rows=rows)
-            for leaf, width in enumerate(widths):
-                chunk = row_group.column(leaf)
-                stored = values = repeating = longest = 0
-                by_prefix = False
-                for page in _pages(thrift, chunk):
-                    count += 1
-                    stored, values = stored + page.size, values + page.values
-                    longest = max(longest, page.size)
-                    repeating += page.values * (page.encoding in _BY_DICTIONARY + _BY_PREFIX)
-                    by_prefix |= page.encoding in _BY_PREFIX
-                    check_parts(0, 2 * count)
-                size += max(stored, width * values)
-                limits.check(size=size)
-                if repeating and chunk.physical_type == "BYTE_ARRAY":
-                    doubtful.append((group, leaf, by_prefix, longest, repeating * longest))
-    except (IndexError, KeyError, TypeError, ValueError) as error:
-        raise TableError("Cannot read the Parquet table: it is damaged or cut short.") from error
-    if size + sum(most for *_, most in doubtful) > limits.max_bytes:
-        for expanded in _measure_text(body, file, doubtful, limits):
-            size += expanded
-            limits.check(size=size)
-
-
-def _measure_text(
-    body: bytes,
-    file: parquet.ParquetFile,
-    doubtful: list[tuple[int, int, bool, int, int]],
-    limits: Limits,
+def _measure(
+    body: bytes, file: parquet.ParquetFile, doubtful: list[_Text], limits: Limits
 ) -> Iterator[float]:
     """Read text as dictionary codes, or else a few rows at a time, and keep none of it."""
     coded = parquet.ParquetFile(
         pa.BufferReader(body),
         metadata=file.metadata,
-        read_dictionary=sorted({leaf for _, leaf, *_ in doubtful}),
+        read_dictionary=sorted({text.leaf for text in doubtful}),
         arrow_extensions_enabled=False,
         pre_buffer=False,
     )

@@ -1,0 +1,64 @@
+import json
+
+import pytest
+
+from snowdepth.cli.predict import evaluate_table
+from snowdepth.errors import FeatureError, MissingFeaturesError, TableError
+from snowdepth.evaluation import evaluate
+from snowdepth.tables.formats import Format, Limits
+from snowdepth.tables.read import read_bytes
+
+# Amplitude and observed depth. The model gives 1 +- 0.25 m at 0.2, and 5 m, outside, at 4.2.
+ROWS = [(0.2, 0.9), (0.2, 1.7), (0.2, ""), (0.2, -1), (4.2, 5), ("", 1), (-1, 1)]
+
+
+def labelled(rows=ROWS, target="snow_depth"):
+    lines = [f"{amplitude},0.85,-8.8,0.8,{depth}\n" for amplitude, depth in rows]
+    return "".join([f"amp,cor,phase,inc,{target}\n", *lines]).encode()
+
+
+def read(body):
+    return read_bytes(body, None, Limits())
+
+
+def test_every_row_is_scored_or_accounted_for(fake):
+    result = evaluate(fake, read(labelled()))
+    assert (result.scores.rmse, result.scores.bias) == pytest.approx((0.5, -0.3))
+    assert (result.scores.rows, result.interval_coverage, result.interval_width) == (2, 0.5, 0.5)
+    assert result.statuses == {"ok": 4, "outside": 1, "missing": 1, "invalid": 1}
+    assert list(result.dropped.values()) == [1] * 5
+    assert result.validation_scores == fake.manifest.scores
+    assert evaluate(fake, read(labelled()), extrapolate=True).scores.rows == 3
+
+
+def test_with_every_row_outside_there_are_no_scores(fake):
+    result = evaluate(fake, read(labelled([(4.2, 5)])))
+    assert (result.scores, result.interval_coverage, result.dropped) == (None, None, {"outside": 1})
+
+
+def test_centimetres_are_converted_or_caught(fake):
+    rows = [(0.2, 100)] * 6
+    assert evaluate(fake, read(labelled(rows, "Depth (cm)"))).scores.rmse == 0
+    with pytest.raises(FeatureError, match="centimetres"):
+        evaluate(fake, read(labelled(rows)))
+
+
+@pytest.mark.parametrize("format", [Format.CSV, Format.PARQUET])
+def test_a_model_is_never_scored_against_its_own_answers(fake, respond, format):
+    assert evaluate(fake, read(respond(labelled(), format))) == evaluate(fake, read(labelled()))
+    with pytest.raises(MissingFeaturesError, match="snow_depth"):
+        evaluate(fake, read(respond(labelled(target="id"), format)))
+
+
+def test_no_rows(fake):
+    with pytest.raises(TableError, match="no rows"):
+        evaluate(fake, read(labelled([])))
+
+
+def test_printed(fake_models, tmp_path, capsys):
+    (path := tmp_path / "rows.csv").write_bytes(labelled())
+    evaluate_table(path, None, fake_models, False)
+    printed = capsys.readouterr().out
+    assert "fake@1, 7 rows: 4 ok" in printed and "covers 50.0%" in printed
+    evaluate_table(path, None, fake_models, True)
+    assert json.loads(capsys.readouterr().out)["scores"]["rmse"] == pytest.approx(0.5)
