@@ -16,7 +16,7 @@ def local_metres(longitude: Floats, latitude: Floats) -> Floats:
     east, north = np.radians(longitude), np.radians(latitude)
     middle = np.arctan2(np.sin(east).mean(), np.cos(east).mean())
     east = (east - middle + np.pi) % (2 * np.pi) - np.pi
-    return _EARTH_RADIUS * np.array([east * np.cos(north), north - north.mean()])
+    return np.array([_EARTH_RADIUS * east * np.cos(north), _EARTH_RADIUS * (north - north.mean())])
 
 
 def block_numbers(metres: Floats, size: float) -> Array:

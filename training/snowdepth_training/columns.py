@@ -31,14 +31,18 @@ _NOT_FEATURES = {
     "an id or an index": r"(.*_)?(id|fid|oid|uid|objectid|key|no|nr|num|number|fold|split)"
     r"|id_.*|(unnamed|index|idx|level_\d|point|pixel|sample|site|station|record)(_?\d+)?|"
     r"|(row|system|point|pixel|sample)_(index|idx)|index_level_\d+",
-    "a coordinate": r"(.*_)?(x|y|lon|long|lat|longitude|latitude|easting|northing)(_?coord.*)?"
-    r"|(utm|coord|lon|lat|easting|northing)(_.*)?|utm[enxy]|row|col|column|line|zone|epsg|crs",
+    "a coordinate": r"((point|pixel|map|geo|grid|centre|center|centroid)_)?[xy](_?(coord|utm).*)?"
+    r"|(.*_)?(lon|long|lat|longitude|latitude|easting|northing)"
+    r"|(utm|coord|lon|lat|longitude|latitude|easting|northing)(_.*)?|utm[enxy]"
+    r"|row|col|column|line|zone|epsg|crs",
     "a date or a time": r"(.*_)?(date|time|datetime|timestamp|year|month|day|doy|dowy|hour)"
     r"|(date|datetime|timestamp|time)_.*",
     "from an earlier prediction": r"(observed_|input_)?(lower|upper|status|version)(_\d+)?"
     r"|(.*_)?(pred|predicted|prediction|residuals?)(_.*)?|error",
 }
-_DEPTH_LIKE = re.compile(r".*(depth|thickness|snow_?height).*|(.*_)?(swe|hs|sd|lidar|probe)(_.*)?")
+_DEPTH_LIKE = re.compile(
+    r".*(depth|thickness|snow_?height).*|(.*_)?(swe|hs)(_.*)?|(sd|lidar|probe)(_c?m)?"
+)
 
 
 def find_target(names: Sequence[str], target: str | None) -> Match:

@@ -30,7 +30,8 @@ class NoExportError(PipelineError):
 
 def unwrap(pipeline: Any) -> tuple[list[Any], Any, list[Any]]:
     """The transforms of the features, the regressor, and the transforms of the depth."""
-    transforms, of_depth = [], []
+    transforms: list[Any] = []
+    of_depth: list[Any] = []
     while True:
         if type(pipeline) is Pipeline:
             transforms += _flatten(pipeline[:-1])

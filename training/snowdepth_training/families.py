@@ -48,6 +48,7 @@ class Recipe(BaseModel):
 
     seed: int = Field(0, ge=0, lt=2**31)
     scaler: Scaler = "standard"
+    merge_twins: bool = Field(False, description="Fit identical rows once, at their mean depth")
     split: Split = Split()
     search: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     search_folds: int = Field(3, ge=2, le=10)
@@ -115,16 +116,16 @@ class Polynomial(Recipe, family="polynomial"):
 
 
 class Dnn(Recipe, family="dnn"):
-    grid: ClassVar[Grid] = {"learning_rate": [0.001, 0.005], "loss": ["mse", "mae"]}
+    grid: ClassVar[Grid] = {"learning_rate": [0.001, 0.003], "loss": ["mse", "mae"]}
 
-    layers: list[Annotated[int, Field(ge=1, le=4096)]] = Field([64, 64, 64], max_length=16)
+    layers: list[Annotated[int, Field(ge=1, le=4096)]] = Field([128] * 3, max_length=16)
     activations: list[Literal["relu", "sigmoid", "tanh", "linear"]] = Field(["relu"], min_length=1)
     loss: Literal["mse", "mae"] = "mse"
-    learning_rate: float = Field(0.005, gt=0)
+    learning_rate: float = Field(0.003, gt=0)
     cosine_decay: bool = True
     epochs: Count | None = None
     batch_size: Count | None = None
-    patience: int = Field(50, ge=0)
+    patience: int | None = Field(None, ge=0)
     validation_share: float = Field(0.1, gt=0, le=0.5)
 
     @model_validator(mode="after")
@@ -137,9 +138,10 @@ class Dnn(Recipe, family="dnn"):
         require_tensorflow("The dnn family (leave it out with --family linear,forest)")
 
     def sized(self, rows: int, features: int) -> Self:
-        # A fit takes at most about 8 million rows in all.
-        epochs = min(max(8_000_000 // rows, 4), 200)
-        return self._unless_set(epochs=epochs, batch_size=64 if rows < 30_000 else 512)
+        batch_size = self.batch_size or (32 if rows < 6000 else 128 if rows < 50_000 else 512)
+        # By default a fit takes at most about 30,000 steps, and 6 million rows in all.
+        epochs = self.epochs or min(max(min(30_000 * batch_size, 6_000_000) // rows, 4), 300)
+        return self._unless_set(epochs=epochs, batch_size=batch_size, patience=-(-epochs // 2))
 
     def regressor(self) -> Any:
         activations = (self.activations * len(self.layers))[: len(self.layers)]
@@ -199,8 +201,9 @@ class Forest(_OfTrees, family="forest"):
 
 
 class ExtraTrees(Forest, family="extra-trees"):
-    grid: ClassVar[Grid] = {"min_samples_split": [3, 8, 20], "max_features": [0.75, 1.0]}
+    grid: ClassVar[Grid] = {"min_samples_split": [2, 3, 8, 20], "max_features": [0.75, 1.0]}
 
+    merge_twins: bool = True
     trees: int = Field(200, ge=1, le=5000)
     min_samples_split: int = Field(3, ge=2)
     max_features: Share = 1.0

@@ -1,19 +1,23 @@
 """Fit one recipe to some rows, first searching its options if it has a search."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from snowdepth.arrays import Array, Floats, Values
 from snowdepth.predictors import open_predictor
+from snowdepth.threads import allowed_cores
 from snowdepth_training.errors import TrainingError
 from snowdepth_training.exports import export_pipeline
 from snowdepth_training.families import Recipe
-from snowdepth_training.folds import merge_folds
+from snowdepth_training.folds import merge_folds, twin_groups
 from snowdepth_training.recipes import candidates
 from snowdepth_training.steps import never_negative
+
+_FEWEST_TO_FIT = 4
 
 
 @dataclass(frozen=True)
@@ -27,12 +31,26 @@ class Examples:
         values = np.ascontiguousarray(self.values[:, rows])
         return Examples(self.features, values, self.depth[rows], self.fold[rows])
 
+    def merged_twins(self) -> "Examples":
+        twins = twin_groups(self.values)
+        first = self[np.unique(twins, return_index=True)[1]]
+        return replace(first, depth=np.bincount(twins, self.depth) / np.bincount(twins))
+
 
 class Fitted:
     def __init__(self, recipe: Recipe, examples: Examples) -> None:
+        if recipe.merge_twins:
+            examples = examples.merged_twins()
+        if len(examples.depth) < _FEWEST_TO_FIT:
+            raise TrainingError(
+                f"One fold holds all but {len(examples.depth)} of the rows, too few to fit a model "
+                "to. Give a smaller --block-size, or rows from more places."
+            )
         self.recipe = recipe.sized(len(examples.depth), len(examples.features))
         self.pipeline: Any = self.recipe.pipeline(examples.features)
-        self.pipeline.fit(examples.values.T, examples.depth)
+        # On few rows, OpenMP's and BLAS's threads spend longer waiting than working.
+        with threadpool_limits(allowed_cores() if len(examples.depth) > 50_000 else 1):
+            self.pipeline.fit(examples.values.T, examples.depth)
         self.stored = export_pipeline(self.pipeline, len(examples.features))
         self._predictor = open_predictor(self.stored, len(examples.features))
 

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from pickle import PicklingError, dumps
 from typing import Any
 
 import joblib
@@ -49,7 +50,6 @@ def import_pipeline(
     rows = read_rows(data, target, columns)
     if len(rows.features) != len(columns):
         raise PipelineError(f"The model takes one feature twice, among: {', '.join(columns)}.")
-    _refuse_training_rows(model, rows)
     pipeline = model
     if any(identify(column)[1] != 1 for column in columns):  # such as incidence_angle_deg
         pipeline = Pipeline([("features", NamedFeatures(rows.features, columns)), ("model", model)])
@@ -59,6 +59,7 @@ def import_pipeline(
     progress("Scoring and calibrating", 1, 3)
     predict = _as_predictor(pipeline)
     _check_metres(predict(rows.values), rows.depth)
+    _refuse_training_rows(model, rows)
     export: dict[str, Array]
     try:
         export = export_pipeline(pipeline, len(columns))
@@ -110,6 +111,13 @@ def _unpickle(path: Path) -> tuple[Any, list[str]]:
         raise PipelineError(f"{path} holds a {type(model).__name__}, not a scikit-learn model.")
     if is_classifier(model):
         raise PipelineError(f"{path} holds a classifier, and depth needs a regressor.")
+    try:
+        dumps(model)
+    except (PicklingError, AttributeError, TypeError) as error:
+        raise PipelineError(
+            f"The model in {path} cannot be pickled again ({error}). Replace any lambda in it with "
+            "a function that can be imported."
+        ) from error
     others = {
         each.message.original_sklearn_version
         for each in caught
@@ -147,7 +155,7 @@ def _as_predictor(pipeline: Any) -> Predictor:
 
 def _refuse_training_rows(model: Any, rows: Rows) -> None:
     """A scaler remembers enough to recognise the very table that it was fitted to."""
-    seen = {"data_min_": np.min, "data_max_": np.max, "mean_": np.mean}
+    seen: dict[str, Any] = {"data_min_": np.min, "data_max_": np.max, "mean_": np.mean}
     for scaler in unwrap(model)[0][:1]:
         if np.all(getattr(scaler, "n_samples_seen_", 0) == len(rows.depth)) and any(
             np.allclose(remembered, measure(rows.values, axis=1), rtol=1e-6, atol=0)

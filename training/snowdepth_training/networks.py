@@ -7,6 +7,7 @@ traces again for each fold. So each architecture gets one compiled epoch, which 
 import math
 import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -112,7 +113,7 @@ def fit_network(
         for epoch in range(epochs):
             decay = (1 + math.cos(math.pi * epoch / epochs)) / 2 if cosine_decay else 1
             batches = np.resize(random.permutation(len(learnt)).astype(np.int32), shape)
-            with native_logs_hidden():
+            with nullcontext() if epoch else native_logs_hidden():  # the first may compile
                 reached = float(learner.epoch(*training, batches, learning_rate * decay))
             if not math.isfinite(reached):
                 raise TrainingError(

@@ -54,7 +54,7 @@ def settings_of(recipe: Recipe) -> dict[str, Any]:
 
 def candidates(recipe: Recipe) -> list[Recipe]:
     """Every combination of the options under `search`; with no search, the recipe alone."""
-    fixed = settings_of(recipe) | {"search": {}}
+    fixed: dict[str, Any] = settings_of(recipe) | {"search": {}}
     return [
         make_recipe(fixed | dict(zip(recipe.search, values, strict=True)))
         for values in itertools.product(*recipe.search.values())

@@ -38,6 +38,7 @@ PUBLISHED: dict[str, tuple[str, dict[str, str]]] = {
     "small-forest": ("terrain", {"row 1705 m": "1.22401209"}),
     "tuned-forest": ("terrain", {"RMSE m": "0.1932"}),
 }
+SPLITS = {"radar": Split(method="pandas", seed=0), "terrain": Split(seed=42)}
 OUR_BEST = tuned(make_recipe({"family": "extra-trees", "search_folds": 10}))
 _EXAMPLE_ROW = 1705
 

@@ -31,8 +31,10 @@ from snowdepth_training.folds import twin_groups
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 FEWEST_ROWS = 20
+_FILL_VALUES = (-999999, -99999, -32768, -32767, -999, 9999, 32767, 65535, 99999)
+_DEGREES = ("longitude", "latitude")
 # x and y come last, as nothing says that they are metres.
-_PLACES = (("easting", "northing"), ("longitude", "latitude"), ("x", "y"))
+_PLACES = (("easting", "northing"), _DEGREES, ("x", "y"))
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Rows:
 
     def metres(self) -> Floats | None:
         """Where each row is on the ground."""
-        if self.coordinates is not None and self.coordinate_names[0] == "longitude":
+        if self.coordinates is not None and self.coordinate_names == _DEGREES:
             return local_metres(*self.coordinates)
         return self.coordinates
 
@@ -64,8 +66,9 @@ def read_rows(source: Source, target: str | None = None, features: Sequence[str]
     depth_at = find_target(table.names, target)
     depth = read_column(table, depth_at.column) * depth_at.factor
     _check_depth(depth)
+    left_out: dict[str, str] = {}
     if features:
-        chosen, left_out = named_features(table.names, features, depth_at.column), {}
+        chosen = named_features(table.names, features, depth_at.column)
     else:
         chosen, left_out = choose_features(table, depth_at.column, depth)
     values = read_values(table, chosen)
@@ -78,6 +81,7 @@ def read_rows(source: Source, target: str | None = None, features: Sequence[str]
     faults = {
         "-9999": _nodata(table, [*positions, depth_at.column], np.isnan(every)),
         "missing": np.isnan(every).any(axis=0),
+        "another fill value": np.any([_is_fill(column) for column in values], axis=0),
         "negative depth": (depth < 0) & (depth >= -LARGEST),
         "impossible": ((every < limits[:, :1]) | (every > limits[:, 1:])).any(axis=0),
     }
@@ -150,6 +154,16 @@ def _nodata(table: Table, positions: list[int], missing: Array) -> Array:
     return found
 
 
+def _is_fill(column: Floats) -> Array:
+    """A feature with no physical bounds lets these through, and one is enough to ruin a fit."""
+    suspect = np.isin(column, _FILL_VALUES)
+    others = column[~suspect & (np.abs(column) <= LARGEST)]
+    if not (suspect.any() and len(others)):
+        return np.zeros(len(column), bool)
+    far: Array = np.abs(column - np.median(others)) > 10 * np.ptp(others)
+    return suspect & far
+
+
 def _coordinates(table: Table) -> tuple[Floats | None, tuple[str, str]]:
     """The first pair of columns that puts most rows in three places or more; NaN for the rest."""
     for pair in _PLACES:
@@ -157,8 +171,14 @@ def _coordinates(table: Table) -> tuple[Floats | None, tuple[str, str]]:
             places, limits = read_values(table, pair), limits_of(pair)
             placed = ((places >= limits[:, :1]) & (places <= limits[:, 1:])).all(axis=0)
             if placed.mean() >= 0.5 and twin_groups(places[:, placed]).max() >= 2:
-                return np.where(placed, places, np.nan), pair
+                names = _DEGREES if _look_like_degrees(places[:, placed]) else pair
+                return np.where(placed, places, np.nan), names
     return None, _PLACES[-1]
+
+
+def _look_like_degrees(places: Floats) -> bool:
+    """xarray calls a geographic grid's axes x and y too, and no survey is under 5 m across."""
+    return bool((np.abs(places).max(axis=1) <= (360, 90)).all() and np.ptp(places, 1).max() < 5)
 
 
 def _check_enough(values: Values, depth: Floats, dropped: dict[str, int]) -> None:
