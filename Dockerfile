@@ -5,7 +5,7 @@ FROM ${BASE_IMAGE} AS base
 # rasterio's wheel links to the system's libexpat.
 RUN apt-get update \
  && apt-get install -y --no-install-recommends libexpat1 \
- && rm -rf /var/lib/apt/lists/* \
+ && rm -rf /var/lib/apt/lists/* /var/cache/apt/* \
  && useradd --uid 10001 --user-group --create-home snowdepth \
  && install -d -o snowdepth -g snowdepth /models /var/cache/snowdepth
 ENV PATH=/opt/snowdepth/bin:$PATH \

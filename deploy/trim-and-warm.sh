@@ -3,22 +3,30 @@
 set -eu
 cd /opt/snowdepth/lib/python3*/site-packages
 
-# Test suites, C headers, installers, Arrow's RPC and cloud storage, and debugging symbols.
-find numba numpy pandas pyarrow scipy sklearn matplotlib h5py -type d -name tests -prune -exec rm -r {} +
-rm -rf pyarrow/include pyarrow/src pyarrow/*flight* \
-  pyarrow/libarrow_s3* pyarrow/libarrow_gcs* pyarrow/libarrow_azure* \
-  pyarrow/_s3fs.* pyarrow/_gcsfs.* pyarrow/_azurefs.* \
-  pip pip-* setuptools setuptools-* \
-  pkg_resources _distutils_hack distutils-precedence.pth /opt/snowdepth/bin/pip*
-find llvmlite pyarrow uvloop fontTools rasterio pandas sklearn -type f -name '*.so*' -exec strip {} +
+# Installers, test suites, sources of compiled modules, and Arrow's RPC and cloud storage.
+rm -rf pip pip-* setuptools setuptools-* pkg_resources _distutils_hack distutils-precedence.pth \
+  /opt/snowdepth/bin/pip*
+find . -type d -name tests -prune -exec rm -r {} +
+find . -type f -regextype posix-extended -regex '.*\.(a|c|cc|cpp|h|pxd|pxi|pyx)' -delete
+rm -rf pyarrow/*flight* pyarrow/libarrow_s3* pyarrow/libarrow_gcs* pyarrow/libarrow_azure* \
+  pyarrow/_s3fs.* pyarrow/_gcsfs.* pyarrow/_azurefs.* matplotlib/mpl-data/sample_data
+# Debugging symbols. The libraries under *.libs are left alone, as strip can break them.
+find llvmlite pyarrow uvloop fontTools rasterio pandas sklearn kiwisolver matplotlib PIL h5py \
+  -type f -name '*.so*' -exec strip {} +
+# The image has the shipped models at /models.
+rm -r snowdepth/shipped
+ln -s /models snowdepth/shipped
 
-# Bytecode is written only for modules that are imported, and the kernels are compiled for the
-# builder's processor. Any other processor compiles its own at the first start.
 cd /tmp
+python -B -c "import h5py, matplotlib.figure, rasterio.features, rasterio.warp, sklearn.ensemble"
+
+# Bytecode is written only for what the service imports, and the kernels are compiled for the
+# builder's processor. Any other processor compiles its own at the first start.
 export SNOWDEPTH_MODELS_DIR=/source/models
+snowdepth --help >/dev/null
 python - <<'PYTHON'
-import snowdepth_service.app
 import snowdepth_service.tally
+import snowdepth_service.worker
 from snowdepth.folder import find_folder
 from snowdepth.tables.warm_up import warm_up
 
@@ -28,5 +36,3 @@ folder = find_folder()
 for name in folder.names():
     folder.load(name).warm_up()
 PYTHON
-snowdepth --help >/dev/null
-python -c "import h5py, matplotlib.figure, rasterio.features, rasterio.warp, sklearn.ensemble, uvicorn, uvloop, httptools"
