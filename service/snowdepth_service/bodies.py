@@ -18,11 +18,6 @@ _MAX_MEMBERS = 20_000
 
 async def read_body(call: Call) -> bytes:
     declared = int(call.headers.get(b"content-length", 0))
-    if 0 < declared <= SMALL_BYTES and "arrived_on" in call.scope:
-        message = await call.receive()
-        if message["type"] == "http.request":
-            return message["body"]  # type: ignore[no-any-return]
-        raise StalledError("The caller left.")
     _make_room(call, declared)
     stall_seconds = call.service.settings.stall_seconds
     now = asyncio.get_running_loop().time

@@ -23,8 +23,9 @@ _PLAIN_ID = re.compile(rb"[\w.:=/+-]{1,128}")
 _PIECE_BYTES = 2**20
 
 
-def new_request_id() -> bytes:
-    return b"%b-%d" % (_PROCESS, next(_numbers))
+def request_id(headers: dict[bytes, bytes]) -> bytes:
+    given = headers.get(b"x-request-id")
+    return given if given and _PLAIN_ID.fullmatch(given) else b"%b-%d" % (_PROCESS, next(_numbers))
 
 
 class Call:
@@ -33,8 +34,7 @@ class Call:
     def __init__(self, service: "Service", scope: Scope, receive: Receive) -> None:
         self.service, self.scope, self.receive = service, scope, receive
         self.headers: dict[bytes, bytes] = dict(scope["headers"])
-        given = self.headers.get(b"x-request-id")
-        self.id = given if given and _PLAIN_ID.fullmatch(given) else new_request_id()
+        self.id = request_id(self.headers)
         # This request's bytes of the work in flight.
         self.held = 0
         # NAME@VERSION, for the log.

@@ -1,14 +1,16 @@
-"""Uvicorn's HTTP connection, with the bounds that it lacks on callers who stall or never finish."""
+"""Uvicorn's HTTP connection, with a short way for lone rows and bounds on callers who stall."""
 
 import asyncio
+import time
 from typing import Any
 
 import httptools
-from starlette.types import Scope
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
-from snowdepth_service.calls import Reply, new_request_id
+from snowdepth_service.calls import request_id
+from snowdepth_service.lone_rows import LoneRows
 from snowdepth_service.refusals import Refusal, error_body
+from snowdepth_service.workload import SMALL_BYTES
 
 MAX_HEAD_BYTES = 65_536
 # Requests sent without waiting for an answer, each of which takes memory.
@@ -18,14 +20,21 @@ _LAST_CALL_SECONDS = 0.5
 
 
 class Connection(HttpToolsProtocol):
-    def __init__(self, *args: Any, stall_seconds: float, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, lone_rows: LoneRows, stall_seconds: int, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self._lone_rows = lone_rows
         self._stall_seconds = stall_seconds
+        self._requests = 0
         # Bytes received since the parser last got anywhere: a request's head, or its trailers.
         self._unparsed = 0
-        self._in_head = False
-        self._stalled_at: tuple[int, int, int] | None = None
-        self._requests = 0
+        # A request has begun, and neither Uvicorn nor LoneRows has been given it yet.
+        self._receiving = False
+        # The headers and body of a short POST, which Uvicorn gets only if LoneRows declines it.
+        self._held_headers: dict[bytes, bytes] | None = None
+        self._held_body = b""
+        self._owed_an_answer = False
+        self._spot: tuple[object, ...] = ()
+        self._spot_time = 0.0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -50,43 +59,52 @@ class Connection(HttpToolsProtocol):
             self._refuse(431, "headers_too_large", f"The headers pass {MAX_HEAD_BYTES:,} bytes.")
 
     def on_message_begin(self) -> None:
-        self._in_head = True
+        if self._owed_an_answer:
+            self._lone_rows.answer()  # answers go out in the order of their requests
+        self._receiving = True
         super().on_message_begin()
 
     def on_headers_complete(self) -> None:
-        self._in_head = False
         self._unparsed = 0
         self._requests += 1
-        if len(self.pipeline) >= MAX_PIPELINED:
-            raise OverflowError  # the parser stops, and the caller gets a 400
-        super().on_headers_complete()
+        headers = dict(self.headers)
+        if (
+            0 < int(headers.get(b"content-length", 0)) <= SMALL_BYTES
+            and self.parser.get_method() == b"POST"
+            and not (self.expect_100_continue or b"upgrade" in headers or self._is_answering())
+        ):
+            self._held_headers, self._held_body = headers, b""
+        else:
+            self._start_request()
 
     def on_body(self, body: bytes) -> None:
         self._unparsed = 0
-        super().on_body(body)
+        if self._held_headers:
+            self._held_body += body
+        else:
+            super().on_body(body)
 
     def on_message_complete(self) -> None:
-        # Says that the body needs no timer, and where the reply can be sent at once.
-        self.scope["arrived_on"] = self  # type: ignore[typeddict-unknown-key]
+        if headers := self._held_headers:
+            self._held_headers = None
+            stays_open = self.parser.should_keep_alive() and time.monotonic() < self.deadline
+            if (
+                stays_open
+                and not self.flow.write_paused
+                and self.parser.get_http_version() == "1.1"
+                and self._lone_rows.take(self.url, headers, self._held_body, self._respond)
+            ):
+                self._receiving, self._owed_an_answer = False, True
+                return
+            self._start_request()
+            super().on_body(self._held_body)
         super().on_message_complete()
 
-    def reply_at_once(self, scope: Scope, reply: Reply, request_id: bytes) -> bool:
-        """Send a short reply in one write, or say that it must go through ASGI, which takes two.
-
-        The second system call would be a sixth of a lone row's whole cost.
-        """
-        cycle = self.cycle
-        is_next = cycle.scope is scope and cycle.keep_alive  # type: ignore[comparison-overlap]
-        if not is_next or cycle.disconnected or self.flow.write_paused or len(reply.body) > 65_536:
-            return False
-        lines = map(b": ".join, (*cycle.default_headers, *reply.raw_headers))
-        self.transport.write(
-            b"%b%b\r\nx-request-id: %b\r\n\r\n%b"
-            % (STATUS_LINE[reply.status_code], b"\r\n".join(lines), request_id, reply.body)
-        )
-        cycle.response_started = cycle.response_complete = True
-        self.on_response_complete()
-        return True
+    def _start_request(self) -> None:
+        if len(self.pipeline) >= MAX_PIPELINED:
+            raise OverflowError  # the parser stops, and the caller gets a 400
+        self._receiving = False
+        super().on_headers_complete()
 
     def _should_upgrade(self) -> bool:
         """So that Uvicorn leaves alone any request that offers one."""
@@ -102,37 +120,46 @@ class Connection(HttpToolsProtocol):
 
     def shutdown(self) -> None:
         self.retire(within=_LAST_CALL_SECONDS)
-        if not self._is_answering():
-            self.loop.call_later(_LAST_CALL_SECONDS, self._close_if_idle)
-        else:
+        if self._is_answering():
             self.cycle.keep_alive = False
+        else:
+            self.loop.call_later(_LAST_CALL_SECONDS, self._close_if_idle)
 
     def _close_if_idle(self) -> None:
-        if not (self._in_head or self._is_answering()):
+        if not (self._receiving or self._is_answering()):
             self.transport.close()
 
     def _is_answering(self) -> bool:
         return self.cycle is not None and not self.cycle.response_complete
 
     def _watch(self) -> None:
-        """Drop a caller who has kept us waiting, at one spot, since the last look.
-
-        An upload that the app is reading has its own timer, and an idle connection has Uvicorn's.
-        """
-        self._watchdog = self.loop.call_later(self._stall_seconds, self._watch)
-        unsent = self.transport.get_write_buffer_size()
-        waiting = unsent or not (self._is_answering() or self.timeout_keep_alive_task)
-        spot = (self._requests, self.cycle.expected_content_length if self.cycle else 0, unsent)
-        if waiting and spot == self._stalled_at:
-            if self._in_head and not unsent:
-                self._refuse(408, "timeout", "The request's headers did not arrive in time.")
+        """Drop a caller who keeps us waiting at one spot. A long upload has read_body's timer."""
+        self._watchdog = self.loop.call_later(self._stall_seconds / 4, self._watch)
+        unsent, now = self.transport.get_write_buffer_size(), time.monotonic()
+        left = self.cycle.expected_content_length if self.cycle else 0
+        spot = (self._requests, self._receiving, self._is_answering(), left, unsent)
+        if spot != self._spot or (self._is_answering() and not unsent):
+            self._spot, self._spot_time = spot, now
+        idle = self._requests and not (self._receiving or unsent)
+        if now - self._spot_time >= (self.timeout_keep_alive if idle else self._stall_seconds):
+            if self._receiving and not unsent:
+                self._refuse(408, "timeout", "The request did not arrive in time. Send it again.")
             else:
                 self.transport.abort()
-        self._stalled_at = spot if waiting else None
+
+    def _respond(self, status: int, lines: bytes, body: bytes) -> None:
+        """In one write, where ASGI takes two."""
+        self._owed_an_answer = False
+        if not self.transport.is_closing():
+            for header in self.server_state.default_headers:
+                lines += b"%b: %b\r\n" % header
+            self.transport.write(
+                b"%b%bcontent-type: application/json\r\ncontent-length: %d\r\n\r\n%b"
+                % (STATUS_LINE[status], lines, len(body), body)
+            )
 
     def _refuse(self, status: int, code: str, message: str) -> None:
-        if not self.transport.is_closing():
-            body = error_body(Refusal(status, code, message), new_request_id())
-            head = b"content-type: application/json\r\nconnection: close\r\ncontent-length: %d"
-            self.transport.write(STATUS_LINE[status] + head % len(body) + b"\r\n\r\n" + body)
-            self.transport.close()
+        id = request_id({})
+        lines = b"connection: close\r\nx-request-id: %b\r\n" % id
+        self._respond(status, lines, error_body(Refusal(status, code, message), id))
+        self.transport.close()

@@ -1,4 +1,4 @@
-"""What happens to every request: an id, the key, a route, errors, the count and the log."""
+"""What happens to a request: an id, the key, a route, errors, the count and the log."""
 
 import asyncio
 import logging
@@ -44,11 +44,8 @@ class Front:
             if not (service.keys.admit(call.headers.get(b"authorization", b"")) or is_open(path)):
                 raise UnauthorizedError("Send a valid key, in the header Authorization: Bearer KEY")
             if path == "/predict" and scope["method"] == "POST":
-                reply, connection = await answer_call(call), scope.get("arrived_on")
-                if connection and connection.reply_at_once(scope, reply, call.id):
-                    status = reply.status_code
-                else:
-                    await reply(scope, receive, send_with_id)
+                reply = await answer_call(call)
+                await reply(scope, receive, send_with_id)
             else:
                 scope["call"] = call
                 await self._app(scope, receive, send_with_id)

@@ -23,9 +23,8 @@ async def run_on_body(call: Call, served: Served, job: Job) -> Reply:
     workload = call.service.workload
     body = await read_body(call)
     compressed = is_compressed(call, body)
-    # Until the service is warm, even a small job may have to wait for the compiler.
-    quick = served.quick and call.service.catalog.warm.is_set()
-    if quick and len(body) <= SMALL_BYTES and not compressed and is_json(body):
+    small = len(body) <= SMALL_BYTES and not compressed and is_json(body)
+    if small and call.service.can_run_inline(served):
         reply, tally = job(body, workload.limits)
     else:
         reply, tally = await workload.run(

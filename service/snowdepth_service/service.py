@@ -60,6 +60,10 @@ class Service:
                 log("cannot follow the model folder", logging.ERROR, error)
             self._last_failure = repr(error)
 
+    def can_run_inline(self, served: Served) -> bool:
+        """Until the service is warm, even a small job may have to wait for the compiler."""
+        return served.quick and self.catalog.warm.is_set()
+
     def require_ready(self) -> None:
         # A probe reaches any one worker, and speaks for them all.
         if not self._all_warm:

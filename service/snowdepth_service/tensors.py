@@ -158,7 +158,7 @@ def write_response(
     """The body, and the length of its JSON if binary tensors follow that."""
     all_binary = bool(request.parameters and request.parameters.binary_data_output)
     chosen: dict[str, bool | None] = {
-        output.name: output.parameters and output.parameters.binary_data
+        output.name: output.parameters.binary_data if output.parameters else None
         for output in request.outputs or ()
     }
     wanted = chosen or dict.fromkeys(OUTPUT_TYPES)

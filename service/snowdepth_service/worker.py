@@ -18,6 +18,7 @@ from snowdepth_service.connection import Connection
 from snowdepth_service.front import Front
 from snowdepth_service.ledger import Ledger
 from snowdepth_service.logs import log
+from snowdepth_service.lone_rows import LoneRows
 from snowdepth_service.service import Service
 from snowdepth_service.settings import Settings
 from snowdepth_service.supervisor import BACKLOG
@@ -49,7 +50,9 @@ class _Server(uvicorn.Server):
     def __init__(self, service: Service, listener: socket.socket) -> None:
         self._service = service
         self._listener = listener
-        self._connect = partial(Connection, stall_seconds=service.settings.stall_seconds)
+        self._connect = partial(
+            Connection, lone_rows=LoneRows(service), stall_seconds=service.settings.stall_seconds
+        )
         config = uvicorn.Config(
             Front(service, create_app()),
             http=self._connect,  # type: ignore[arg-type]

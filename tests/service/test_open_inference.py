@@ -4,9 +4,14 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from tritonclient import http as triton
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
+from snowdepth.errors import SnowdepthError
+from snowdepth.tables.formats import Limits
+from snowdepth_service.tensors import read_request
 from tests.fakes import RADAR
 from tests.service.callers import refused
 
@@ -129,3 +134,19 @@ def test_an_escaped_key_cannot_borrow_another_tensors_data(client):
 def test_a_wrong_json_length_is_refused(client, length):
     headers = {"Inference-Header-Content-Length": length}
     refused(client.post(INFER, json=request(), headers=headers), 422, "bad_request")
+
+
+@settings(max_examples=400)
+@given(
+    at=st.integers(0, 350),
+    cut=st.integers(0, 4),
+    patch=st.lists(st.sampled_from([*'[]{}",:-9 \\', '"data":[', "NaN", "null"]), max_size=3),
+)
+def test_a_damaged_request_is_read_whole_or_refused(at, cut, patch):
+    text = json.dumps(request())
+    body = text[:at] + "".join(patch) + text[at + cut :]
+    try:
+        _, table = read_request(body.encode(), None, Limits())
+    except SnowdepthError:
+        return
+    assert all(len(column) == table.rows for column in table.columns)

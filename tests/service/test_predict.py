@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import math
+import re
 import zlib
 from pathlib import Path
 
@@ -214,12 +215,19 @@ def test_pipelined_requests_are_answered_in_order(keyed_server):
         return head + b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
 
     row = json.dumps(RADAR).encode()
-    sent = request(b"/predict", CSV) + request(b"/predict?model=fake@1", row)
-    with begin(keyed_server, sent + request(b"/predict", row, b"Connection: close\r\n")) as caller:
-        replies = caller.makefile("rb").read().split(b"HTTP/1.1 200")[1:]
-    assert [b"007" in replies[0], b'"version":1' in replies[1], b'"version":2' in replies[2]] == [
-        1
-    ] * 3
+    rows = [row[:-1] + b', "id": "row-%d"}' % number for number in range(5)]
+    bodies = [*rows[:2], CSV.replace(b"007", b"row-2"), rows[3]]
+    sent = b"".join(request(b"/predict", body) for body in bodies)
+    with begin(
+        keyed_server, sent + request(b"/predict", rows[4], b"Connection: close\r\n")
+    ) as caller:
+        assert re.findall(rb"row-(\d)", caller.makefile("rb").read()) == [
+            b"0",
+            b"1",
+            b"2",
+            b"3",
+            b"4",
+        ]
 
 
 def test_an_offer_of_http_2_does_not_lose_the_body(client):

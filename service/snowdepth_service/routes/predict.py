@@ -69,16 +69,13 @@ async def predict(
 
 
 async def answer_call(call: Call) -> Reply:
-    query = call.scope["query_string"]
-    # Queries come from callers, so only short ones may stay in memory.
-    reference, extrapolate = (_remembered_options if len(query) < 200 else _options)(query)
-    catalog = call.service.catalog
-    served = catalog.at_hand(reference) or await catalog.find(reference)
+    reference, extrapolate = read_options(call.scope["query_string"])
+    served = await call.service.catalog.find(reference)
     model = served.model
 
     def job(body: bytes, limits: Limits) -> tuple[Reply, Floats]:
         table = read_table(call, body, limits)
-        format = accepted_format(call.headers.get(b"accept", b""), table.format)
+        format = accepted_format(call.headers.get(b"accept", b""), table.format or Format.JSON)
         try:
             values = read_values(table, model.features) if table.single else model.read(table)
         except MissingFeaturesError as error:
@@ -91,6 +88,12 @@ async def answer_call(call: Call) -> Reply:
         return reply, served.tally.count(values, answers.status)
 
     return await run_on_body(call, served, job)
+
+
+def read_options(query: bytes) -> tuple[str | None, bool]:
+    """The model asked for, and whether to extrapolate."""
+    # Queries come from callers, so only short ones may stay in memory.
+    return (_remembered_options if len(query) < 200 else _options)(query)
 
 
 def _options(query: bytes) -> tuple[str | None, bool]:
