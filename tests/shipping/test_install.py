@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+import snowdepth
+from tests.live import live_server
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+def pip(*arguments):
+    flags = "--quiet", "--no-deps", "--no-build-isolation", "--no-index"
+    subprocess.run([sys.executable, "-m", "pip", *map(str, arguments), *flags], check=True)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_install_outside_the_checkout_serves_the_shipped_models(
+    source, tmp_path, tmp_path_factory, monkeypatch, unavailable
+):
+    if source == "wheel":
+        pip("wheel", CHECKOUT, "--wheel-dir", tmp_path)
+        (package,) = tmp_path.glob("*.whl")
+    elif (CHECKOUT / ".git").exists():
+        package = f"git+{CHECKOUT.as_uri()}"
+    else:
+        unavailable("needs a git checkout")
+    # Both installs go to one place, so that the kernels are compiled once.
+    site = tmp_path_factory.getbasetemp() / "site"
+    pip("install", package, "--upgrade", "--target", site)
+    tops = {path.name for path in site.iterdir() if path.suffix != ".dist-info"}
+    assert tops == {"bin", "snowdepth", "snowdepth_service", "snowdepth_training"}
+
+    monkeypatch.chdir(tmp_path)
+    env = {"PYTHONPATH": str(site), "NUMBA_CACHE_DIR": str(site.with_name("kernels"))}
+    listing = subprocess.run(
+        [site / "bin/snowdepth", "models"], env=os.environ | env, capture_output=True, text=True
+    )
+    assert str(site / "snowdepth/shipped") in listing.stderr
+    model = snowdepth.load("radar-forest")
+    with live_server(None, env=env) as server:
+        answer = httpx.post(f"{server.url}/predict?model=radar-forest", json=model.example()).json()
+    assert (answer["model"], answer["status"]) == ("radar-forest", "ok")
