@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel, ConfigDict
 
 if TYPE_CHECKING:
-    from snowdepth.tables.table import Column, Table
+    from snowdepth.tables.table import Table
 
 PREFIX = "scene_"
 
@@ -93,8 +93,11 @@ def read_labels(labels: Mapping[str, Collection[str]]) -> Provenance:
 
 def table_labels(table: "Table") -> dict[str, set[str]]:
     """The distinct values of each `scene_*` column."""
+    # Imported here so that reading a manifest does not wait for the table parsers.
+    from snowdepth.tables.values import read_text
+
     return {
-        label: _distinct(table.columns[position])
+        label: {text.strip() for text in set(read_text(table, position))} - {""}
         for position, name in enumerate(table.names)
         if (label := name.strip().casefold()).startswith(PREFIX)
     }
@@ -103,8 +106,3 @@ def table_labels(table: "Table") -> dict[str, set[str]]:
 def table_provenance(table: "Table") -> Provenance:
     """What `snowdepth sample` recorded in a table; empty for any other table."""
     return read_labels(table_labels(table))
-
-
-def _distinct(column: "Column") -> set[str]:
-    cells = column.unique().to_pylist() if hasattr(column, "to_pylist") else column
-    return {text.strip() for text in set(map(str, cells))} - {"", "None", "nan", "<NA>"}

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from snowdepth.cli import options, scene_options
-from snowdepth.cli.console import note, print_json, print_scores, print_table
+from snowdepth.cli.console import print_scores
 
 
 @click.command()
@@ -47,14 +47,10 @@ def _evaluate_map(depth_map: str, points: Path, points_crs: str | None, as_json:
     from snowdepth.scenes.ground_truth import evaluate_map
 
     evaluation = evaluate_map(depth_map, points, points_crs=points_crs)
-    for caution in evaluation.notes:
-        note(caution)
+    scene_options.print_notes(evaluation, as_json)
     if as_json:
-        print_json(evaluation.model_dump(mode="json"))
         return
     print_scores({"map against points": evaluation.scores})
     if evaluation.interval_coverage is not None:
         click.echo(f"The map's 90% interval holds {evaluation.interval_coverage:.1%} of them.")
-    if evaluation.left_out:
-        rows = ((why, f"{count:,}") for why, count in evaluation.left_out.items())
-        print_table(("left out", "points"), rows)
+    scene_options.print_left_out(evaluation.left_out)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from snowdepth.cli import options, scene_options
-from snowdepth.cli.console import note, print_json, print_table, progress_bar
+from snowdepth.cli.console import print_table, progress_bar
 
 
 @click.command("map")
@@ -78,10 +78,8 @@ def map_command(
             window_size=window_size,
             progress=report,
         )
-    for caution in summary.notes:
-        note(caution)
+    scene_options.print_notes(summary, as_json)
     if as_json:
-        print_json(summary.model_dump(mode="json"))
         return
     click.echo(
         f"Wrote {summary.map} and {summary.quick_look} with {summary.model}@{summary.version}."

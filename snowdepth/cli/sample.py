@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from snowdepth.cli import options, scene_options
-from snowdepth.cli.console import note, print_json, print_table, progress_bar
+from snowdepth.cli.console import progress_bar
 
 
 @click.command()
@@ -68,14 +68,11 @@ def sample(
             overwrite=overwrite,
             progress=report,
         )
-    for caution in summary.notes:
-        note(caution)
+    scene_options.print_notes(summary, as_json)
     if as_json:
-        print_json(summary.model_dump(mode="json"))
         return
     click.echo(
         f"Wrote {summary.rows:,} rows of {', '.join(summary.features)} to {output}, "
         f"from {summary.scene.grid_spacing:g} m pixels."
     )
-    if summary.left_out:
-        print_table(("left out", "count"), ((why, f"{n:,}") for why, n in summary.left_out.items()))
+    scene_options.print_left_out(summary.left_out)

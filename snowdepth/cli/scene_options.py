@@ -1,7 +1,11 @@
-"""Flags that name a scene's files, shared by `sample`, `map` and `evaluate`."""
+"""What `sample`, `map` and `evaluate` share: the flags that name a scene, and the printing."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import click
 
+from snowdepth.cli.console import note, print_json, print_table
 from snowdepth.cli.options import EXISTING_FILE
 
 
@@ -43,3 +47,16 @@ points_crs = click.option(
     metavar="CRS",
     help="The CRS of the points' coordinates, such as EPSG:26912.",
 )
+
+
+def print_notes(result: Any, as_json: bool) -> None:
+    """A result's cautions go to standard error, and with --json the whole of it to the output."""
+    for caution in result.notes:
+        note(caution)
+    if as_json:
+        print_json(result.model_dump(mode="json"))
+
+
+def print_left_out(counts: Mapping[str, int]) -> None:
+    if counts:
+        print_table(("left out", "count"), ((why, f"{count:,}") for why, count in counts.items()))

@@ -1,5 +1,7 @@
 """The same windows, on the workers of a Dask scheduler."""
 
+import asyncio
+import logging
 import pickle
 import secrets
 from collections.abc import Callable, Iterator, Sequence
@@ -22,6 +24,16 @@ except ImportError as error:
 _CONNECT_SECONDS = 10
 # An autoscaling cluster needs a while to start its first worker.
 _WORKER_SECONDS = 120
+# A lost connection, or a worker whose snowdepth is absent or of another version.
+_FAILURES = (OSError, CancelledError, distributed.KilledWorker, ImportError, AttributeError)
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Dask logs a traceback when a client is closed while it looks for a lost scheduler."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+
+
+logging.getLogger("distributed.client").addFilter(_is_worth_logging)
 
 
 class _Job(distributed.WorkerPlugin):
@@ -70,10 +82,10 @@ def on_cluster(
                 windows,
                 lambda: 3 * max(1, sum(client.nthreads().values())),
             )
-        except (OSError, ImportError, CancelledError, distributed.KilledWorker) as error:
+        except _FAILURES as error:
             raise ClusterError(
-                f"The Dask cluster at {address} could not make the map: {error}. It needs live "
-                "workers with this version of snowdepth, and the scene's files at the same paths."
+                f"The Dask cluster at {address} could not make the map. It needs a live scheduler, "
+                f"and workers with this version of snowdepth. Dask said: {error}"
             ) from error
 
     with client:

@@ -45,13 +45,13 @@ class QuickLook:
     def save(self, path: Path, title: str, counts: Array) -> None:
         grid, given = self._grid, self._depth[~np.isnan(self._depth)]
         low, high = np.percentile(given, (1, 99)) if len(given) else (0, 1)
-        x, y = grid.transform @ (
-            np.array([0, 1, 0, 1]) * grid.width,
-            np.array([0, 0, 1, 1]) * grid.height,
-        )
+        corners = np.meshgrid([0, grid.width], [0, grid.height])
+        x, y = grid.transform @ tuple(corners)
         aspect = 1 / math.cos(math.radians(y.mean())) if grid.crs.is_geographic else 1
-        height = float(np.clip(7 * aspect * np.ptp(y) / np.ptp(x), 2.5, 8))
-        figure = Figure(figsize=(9, height + 1.3), dpi=120, layout="compressed")
+        height = float(7 * aspect * np.ptp(y) / np.ptp(x))  # inches
+        # "compressed" fits the colour bar to the map, which for a thin strip leaves no bar.
+        layout: Any = "compressed" if height > 2 else "constrained"
+        figure = Figure(figsize=(9, min(max(height, 2), 8) + 1.3), dpi=120, layout=layout)
         axes = figure.subplots()
         rows, columns = self._depth.shape
         placement: dict[str, Any] = {
@@ -63,26 +63,17 @@ class QuickLook:
         axes.imshow(colours[self._status], **placement)
         image = axes.imshow(self._depth, vmin=low, vmax=max(high, low + 0.01), **placement)
         figure.colorbar(image, label="snow depth (m)", extend="both")
-        unit = (
-            "degrees"
-            if grid.crs.is_geographic
-            else "m"
-            if grid.is_in_metres
-            else grid.crs.linear_units
-        )
-        across, up = (
-            ("longitude", "latitude") if grid.crs.is_geographic else ("easting", "northing")
-        )
+        across, up = _axis_labels(grid)
         axes.set(
             xlim=(x.min(), x.max()),
             ylim=(y.min(), y.max()),
             aspect=aspect,
-            xlabel=f"{across} ({unit})",
-            ylabel=f"{up} ({unit})",
+            xlabel=across,
+            ylabel=up,
         )
         axes.set_title(title, parse_math=False)
         axes.ticklabel_format(useOffset=False, style="plain")
-        axes.locator_params(nbins=5)
+        axes.locator_params("x", nbins=5 if height < 12 else 1)
         withheld = set(np.unique(self._status[np.isnan(self._depth)]).tolist())
         legend = [
             Patch(
@@ -94,3 +85,10 @@ class QuickLook:
         ]
         figure.legend(handles=legend, loc="outside lower center", ncols=4, frameon=False)
         figure.savefig(path, format="png", pil_kwargs={"compress_level": 1})
+
+
+def _axis_labels(grid: Grid) -> tuple[str, str]:
+    if grid.crs.is_geographic:
+        return "longitude (degrees)", "latitude (degrees)"
+    unit = "m" if grid.is_in_metres else grid.crs.linear_units
+    return f"easting ({unit})", f"northing ({unit})"

@@ -11,6 +11,7 @@ from rasterio.windows import Window
 from snowdepth.arrays import Array, Floats
 from snowdepth.atomic import atomic_output
 from snowdepth.features import TARGET
+from snowdepth.progress import Progress, no_progress
 from snowdepth.provenance import PREFIX, Provenance
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File, Layer
@@ -20,7 +21,7 @@ from snowdepth.scenes.resampling import footprints, read_onto
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.survey import survey
 from snowdepth.scenes.thinning import spread_evenly
-from snowdepth.scenes.windows import Progress, no_progress, on_threads
+from snowdepth.scenes.windows import on_threads
 from snowdepth.tables.formats import output_format
 from snowdepth.tables.write import write_file
 

@@ -31,8 +31,8 @@ _FILES = {
     ".unw.grd": ("unwrapped_phase", "Ground Range Unwrapped Phase"),
     ".int.grd": (WRAPPED_PHASE, "Ground Range Interferogram"),
     ".hgt.grd": ("elevation", "DEM Used in Ground Projection"),
-    ".inc": ("incidence_angle", "inc"),
-    ".inc.grd": ("incidence_angle", "inc"),
+    ".inc": ("incidence_angle", None),
+    ".inc.grd": ("incidence_angle", None),
 }
 # Each set is rows, columns, first latitude and longitude, and their steps.
 _SHORT_KEYS = ("set_rows", "set_cols", "row_addr", "col_addr", "row_mult", "col_mult")
@@ -83,7 +83,7 @@ def open_uavsar(annotation: Path) -> Product:
     layers: dict[str, Layer] = {}
     absent = {"incidence_angle": "UAVSAR's .inc comes with the PolSAR product: add its .ann too."}
     for ending, (name, key) in _FILES.items():
-        names = (annotation.stem.removesuffix(".inc") + ending, Path(keys.get(key, "")).name)
+        names = (annotation.stem.removesuffix(".inc") + ending, Path(keys.get(key or "", "")).name)
         found = [path for each in names if (path := annotation.parent / each).is_file()]
         if found:
             layers.setdefault(name, _layer(name, found[0], annotation, keys))

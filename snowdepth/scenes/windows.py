@@ -4,19 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Protocol, TypeAlias, TypeVar
+from typing import Protocol, TypeVar
 
 from rasterio.windows import Window
 
 from snowdepth.threads import allowed_cores
 
 Result = TypeVar("Result", covariant=True)
-# Told the step's name, how much of it is done, and of how much.
-Progress: TypeAlias = Callable[[str, int, int], None]
-
-
-def no_progress(step: str, done: int, total: int) -> None:
-    pass
 
 
 class Pending(Protocol[Result]):

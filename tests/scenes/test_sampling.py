@@ -50,7 +50,7 @@ def test_fine_lidar_is_averaged_with_its_zeros_and_dips(tmp_path, dem):
     assert pd.read_csv(tmp_path / "t.csv").snow_depth.tolist() == [0.1]
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".arrow"])
+@pytest.mark.parametrize("suffix", [".csv", ".csv.gz", ".parquet", ".arrow"])
 def test_the_table_records_its_interferogram(tmp_path, suffix):
     scene = open_scene(*write_uavsar(tmp_path), spacing=20)
     lidar = write_raster(

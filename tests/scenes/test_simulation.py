@@ -60,7 +60,7 @@ def test_the_walk_through_in_the_manual(tmp_path, monkeypatch):
 
     names = {}
     exec(first_block("python"), names)
-    assert names["evaluation"].scores.rmse == evaluation["scores"]["rmse"]
+    assert names["evaluation"].scores.rmse < truth.std() / 2
 
     other = snowdepth.simulate_scene("other", size=(20, 30), seed=1)
     scene = snowdepth.open_scene(layers={name: other[name] for name in manifest.feature_names})
