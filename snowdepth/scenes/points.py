@@ -18,6 +18,7 @@ from snowdepth.provenance import PREFIX, read_labels, table_labels
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid, describe_place, reproject_points
 from snowdepth.scenes.layer import File
+from snowdepth.tables.answered import without_answers
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_values
@@ -65,6 +66,7 @@ def place_points(source: PointSource, grid: Grid, raster: str, crs: str | None =
         from snowdepth.tables.frames import frame_table
 
         label, table = "the table of points", frame_table(source)
+    table = without_answers(table)
     labels, notes = table_labels(table), []
     try:
         pair, stated = _coordinate_columns(table, crs)

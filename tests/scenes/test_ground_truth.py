@@ -82,3 +82,9 @@ def test_a_table_goes_to_the_model_and_a_map_needs_points(tmp_path, depth_map, f
     assert "0.125" in run("evaluate", tmp_path / "t.csv", "--models-dir", fake_folder).stdout
     assert "--points" in run("evaluate", depth_map).stderr
     assert "does not exist" in run("evaluate", tmp_path / "absent.csv").stderr
+
+
+def test_a_models_own_answers_are_never_taken_for_field_depths(depth_map):
+    answers = {"snow_depth": 9, "lower": 8, "upper": 10, "status": "ok"}
+    points = pd.DataFrame({"x": X, "y": Y, "observed_snow_depth": DEPTHS, **answers})
+    assert evaluate_map(depth_map, points).scores.bias == pytest.approx(-0.3)
