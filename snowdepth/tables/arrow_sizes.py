@@ -5,7 +5,8 @@ that Message.fbs and File.fbs of the Arrow format define.
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -16,7 +17,11 @@ from snowdepth.tables.formats import Limits
 
 # Each batch, row group or page costs time whatever its size.
 MAX_BATCHES, MAX_PARTS = 10_000, 100_000
-_DICTIONARY, _BATCH = 2, 3
+_MAX_SCHEMA_BYTES = 2**24
+# What one field or key of a schema is taken to cost, beyond its text.
+_ENTRY_BYTES = 256
+_SCHEMA, _DICTIONARY, _BATCH = 1, 2, 3
+_TIMESTAMP, _UNION = 10, 14
 
 
 def check_parts(batches: int, parts: int = 0) -> None:
@@ -52,6 +57,16 @@ class _Flat:
             raise ValueError("a header is absent")
         return _Flat(self._data, at)
 
+    def length(self, field: int) -> int:
+        """Of a string or a vector."""
+        return (at := self.place(field)) and self._read("I", at + self._read("I", at))
+
+    def tables(self, field: int) -> Iterator["_Flat"]:
+        if at := self.place(field):
+            first = at + self._read("I", at) + 4
+            for index in range(self.length(field)):
+                yield _Flat(self._data, first + 4 * index)
+
     def structs(self, field: int, width: int) -> Array:
         """A vector of structs, each as `width` 64-bit integers."""
         if not (at := self.place(field)):
@@ -71,6 +86,7 @@ def _messages(data: memoryview, is_file: bool) -> Iterator[tuple[memoryview, mem
     """The metadata of each message, and the bytes from the start of its body onward."""
     if is_file:
         footer = _Flat(data[-10 - int.from_bytes(data[-10:-6], "little") : -10])
+        _check_schema_size(chain(_schema_sizes(footer.table(1)), _metadata_sizes(footer, 4)))
         for blocks in (footer.structs(2, 3), footer.structs(3, 3)):
             check_parts(len(blocks))
             for at, length, _ in blocks.tolist():
@@ -84,12 +100,16 @@ def _messages(data: memoryview, is_file: bool) -> Iterator[tuple[memoryview, mem
 
 def check_messages(body: bytes, is_file: bool, limits: Limits) -> int:
     """Refuse too many rows, or buffers that are too large once decompressed. Returns their size."""
-    rows = size = parts = dictionaries = revisited = 0
+    rows = size = parts = dictionaries = revisited = metadata_bytes = 0
     try:
         for count, (metadata, content) in enumerate(_messages(memoryview(body), is_file)):
             check_parts(count)
             message = _Flat(metadata)
-            if (kind := message.number(1, "B")) not in (_DICTIONARY, _BATCH):
+            kind = message.number(1, "B")
+            described = _schema_sizes(message.table(2)) if kind == _SCHEMA else ()
+            metadata_bytes += _check_schema_size(chain(described, _metadata_sizes(message, 4)))
+            _check_schema_size([metadata_bytes])
+            if kind not in (_DICTIONARY, _BATCH):
                 continue
             header = message.table(2)
             batch = header.table(1) if kind == _DICTIONARY else header
@@ -114,6 +134,34 @@ def check_messages(body: bytes, is_file: bool, limits: Limits) -> int:
     except (struct.error, ValueError, OverflowError) as error:
         raise TableError("Cannot read the Arrow table: it is damaged or cut short.") from error
     return size
+
+
+def _check_schema_size(sizes: Iterable[int]) -> int:
+    """Many fields can point at one string, and Arrow gives each of them a copy."""
+    total = 0
+    for size in sizes:
+        total += _ENTRY_BYTES + size
+        if total > _MAX_SCHEMA_BYTES:
+            raise LimitError(
+                "The table's schema is over 16 MB. Use fewer columns or less metadata."
+            )
+    return total
+
+
+def _schema_sizes(schema: _Flat) -> Iterator[int]:
+    yield from _metadata_sizes(schema, 2)
+    unvisited = [schema.tables(1)]
+    while unvisited:
+        for field in unvisited.pop():
+            # These two types have a time zone or a list of codes.
+            sized = field.number(2, "B") in (_TIMESTAMP, _UNION)
+            yield field.length(0) + (field.table(3).length(1) if sized else 0)
+            yield from _metadata_sizes(field, 6)
+            unvisited.append(field.tables(5))
+
+
+def _metadata_sizes(owner: _Flat, field: int) -> Iterator[int]:
+    return (pair.length(0) + pair.length(1) for pair in owner.tables(field))
 
 
 def _buffer_bytes(buffers: list[list[int]], content: memoryview, compressed: bool) -> int:

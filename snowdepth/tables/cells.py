@@ -56,8 +56,6 @@ def as_numbers(column: Column, decimal_mark: str) -> tuple[Floats, int]:
     """NaN where missing and infinity where not a number; and the first ambiguous row, or -1."""
     if isinstance(column, Cells):
         return parse_numbers(column.text, decimal_mark)
-    if isinstance(column, np.ndarray) and column.dtype.kind in "fiu":
-        return column, -1
     if isinstance(column, list | np.ndarray):
         cells = column if isinstance(column, list) else column.tolist()
         values = np.array([cell if type(cell) is float else np.nan for cell in cells], np.float64)
@@ -66,8 +64,9 @@ def as_numbers(column: Column, decimal_mark: str) -> tuple[Floats, int]:
         values[others], ambiguous = parse_numbers(text, decimal_mark)
         return values, others[ambiguous] if ambiguous >= 0 else -1
     parts, rows, first_ambiguous = [], 0, -1
-    for array in map(plain, buffers.chunks(column)):
-        values, ambiguous = _arrow_numbers(array, decimal_mark)
+    for array in buffers.chunks(column):
+        with buffers.arrow_errors("read a column as numbers"):
+            values, ambiguous = _arrow_numbers(plain(array), decimal_mark)
         if ambiguous >= 0 > first_ambiguous:
             first_ambiguous = rows + ambiguous
         parts.append(values)
@@ -76,7 +75,7 @@ def as_numbers(column: Column, decimal_mark: str) -> tuple[Floats, int]:
 
 
 def _arrow_numbers(array: pa.Array, decimal_mark: str) -> tuple[Floats, int]:
-    if array.type == TEXT or array.type in _BINARY_TYPES or pa.types.is_decimal(array.type):
+    if array.type == TEXT or pa.types.is_decimal(array.type):
         return parse_numbers(as_cells(array).text if array.type != TEXT else array, decimal_mark)
     if not _is_numeric(array.type):
         return np.where(is_null(array), np.nan, np.inf), -1
@@ -101,7 +100,7 @@ def as_cells(column: Column, decimal_mark: str = ".") -> Cells:
 
         text, kinds[:] = nested_text(array), NESTED
     elif kind in _BINARY_TYPES or pa.types.is_fixed_size_binary(kind):
-        text = _binary_text(array.cast(pa.large_binary()))
+        text = _hexadecimal(array.cast(pa.large_binary()))
     else:
         text = array if kind == TEXT else array.cast(TEXT)
     # Arrow writes a complaint in place of a decimal whose scale is far out.
@@ -119,10 +118,7 @@ def as_cells(column: Column, decimal_mark: str = ".") -> Cells:
     return Cells(text, kinds)
 
 
-def _binary_text(array: pa.Array) -> pa.Array:
-    """As text if it is text, and else in hexadecimal, as for a geometry or a UUID."""
-    with suppress(pa.ArrowInvalid):
-        return array.cast(TEXT)
+def _hexadecimal(array: pa.Array) -> pa.Array:
     offsets, data = spans(array)
     pairs = np.frombuffer(bytes(range(256)).hex().encode(), np.uint16)
     return from_spans(2 * (offsets - offsets[0]), pairs[data[offsets[0] : offsets[-1]]])

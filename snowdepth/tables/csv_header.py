@@ -64,7 +64,7 @@ def find_header(head: bytes, whole: bool, limits: Limits) -> Header:
     names = header.cells
     if header.size == len(head) and not head.endswith((b"\n", b"\r")):
         _check_only_line(names, whole, limits)
-    limits.check(columns=len(names))
+    limits.check_names(names)
     if "\ufffd" in "".join(names):
         raise TableError(NOT_UTF8.format(f" (line {header.lines:,})"))
     # NumPy's savetxt and NSIDC put a # before the header.

@@ -1,6 +1,7 @@
 """The formats that a table can have, and the limits on one that comes from a stranger."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from snowdepth.errors import LimitError, OutputError
 
 ARROW_FILE_MEDIA_TYPE = "application/vnd.apache.arrow.file"
+_MAX_NAME = 1000
 
 
 class Format(Enum):
@@ -56,6 +58,11 @@ class Limits:
     max_bytes: int = 512 * 2**20
     max_depth: int = 32
     max_columns: int = 1000
+
+    def check_names(self, names: Sequence[str]) -> None:
+        self.check(columns=len(names))
+        if max(map(len, names), default=0) > _MAX_NAME:
+            raise LimitError(f"A column's name is over {_MAX_NAME:,} characters long.")
 
     def check(self, *, rows: int = 0, columns: int = 0, size: float = 0, depth: int = 0) -> None:
         if rows > self.max_rows:

@@ -3,6 +3,7 @@
 import codecs
 import secrets
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 import orjson
@@ -56,7 +57,12 @@ def read_json(body: bytes, limits: Limits) -> Table:
     outcome, at, key, keys, cells, rows = json_scan.scan_json(
         data, found, limits.max_rows, limits.max_depth, _SEED
     )
-    names = tuple(from_spans(found.key_ends[: keys + 1], found.key_text).to_pylist())
+    # Cut a little past the longest name that is allowed, so that a vast one is never copied.
+    names = tuple(
+        found.key_text[start:stop][:8192].tobytes().decode(errors="ignore")
+        for start, stop in pairwise(found.key_ends[: keys + 1].tolist())
+    )
+    limits.check_names(names)
     limits.check(
         rows=limits.max_rows + 1 if outcome == json_scan.TOO_LONG else rows,
         columns=limits.max_columns + 1 if outcome == json_scan.TOO_WIDE else keys,

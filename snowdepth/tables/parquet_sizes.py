@@ -4,6 +4,7 @@ The footer's sizes can lie, and a reader allocates what each page's own header a
 does not show those headers, so they are read here, by the field numbers of parquet.thrift.
 """
 
+import base64
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,13 +12,14 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from snowdepth.errors import TableError
-from snowdepth.tables.arrow_sizes import check_parts
+from snowdepth.tables.arrow_sizes import check_messages, check_parts
 from snowdepth.tables.buffers import chunks
 from snowdepth.tables.formats import Limits
-from snowdepth.tables.repeats import cell_bytes, check_schema
-from snowdepth.tables.thrift import I32, I64, LIST, STRUCT, Struct, Thrift
+from snowdepth.tables.repeats import cell_bytes, check_schema, null_slots
+from snowdepth.tables.thrift import BINARY, I32, I64, LIST, STRUCT, Struct, Thrift
 
-_ROW_GROUPS = (4, LIST)  # of FileMetaData
+_SCHEMA, _ROW_GROUPS, _METADATA = (2, LIST), (4, LIST), (5, LIST)  # of FileMetaData
+_NAME, _KEY, _VALUE = (4, BINARY), (1, BINARY), (2, BINARY)  # of SchemaElement and KeyValue
 _CHUNKS, _ROWS = (1, LIST), (3, I64)  # of RowGroup; FileMetaData's rows have the same number
 _CHUNK_DETAILS = (3, STRUCT)  # of ColumnChunk
 _VALUES, _DATA_AT, _DICTIONARY_AT = (5, I64), (9, I64), (11, I64)  # of ColumnMetaData
@@ -52,10 +54,10 @@ def open_within(body: bytes, limits: Limits) -> parquet.ParquetFile:
         groups = footer[_ROW_GROUPS]
         check_parts(len(groups))
         limits.check(rows=max(footer[_ROWS], sum(abs(group[_ROWS]) for group in groups)))
+        _check_schemas(footer, limits)
         file = parquet.ParquetFile(pa.BufferReader(body), pre_buffer=False)
-        limits.check(columns=file.metadata.num_columns)
         check_schema(file.schema_arrow, limits)
-        size, doubtful = _page_sizes(body, groups, list(file.schema), limits)
+        size, doubtful = _page_sizes(body, groups, file, limits)
     except (IndexError, KeyError, ValueError) as error:
         raise TableError("Cannot read the Parquet table: it is damaged or cut short.") from error
     if size + sum(text.most for text in doubtful) > limits.max_bytes:
@@ -65,15 +67,26 @@ def open_within(body: bytes, limits: Limits) -> parquet.ParquetFile:
     return file
 
 
+def _check_schemas(footer: Struct, limits: Limits) -> None:
+    """Each column gets a copy of the names above it, and Arrow's own schema may be stored too."""
+    names = [len(element[_NAME]) for element in footer[_SCHEMA]]
+    limits.check(columns=len(names) // 4, size=len(names) * sum(sorted(names)[-100:]))
+    for pair in footer.get(_METADATA, ()):
+        if pair[_KEY] == b"ARROW:schema":
+            check_messages(base64.b64decode(pair[_VALUE], validate=True), False, limits)
+
+
 def _page_sizes(
-    body: bytes, groups: list[Struct], leaves: list[parquet.ColumnSchema], limits: Limits
+    body: bytes, groups: list[Struct], file: parquet.ParquetFile, limits: Limits
 ) -> tuple[float, list[_Text]]:
     """What the pages hold once decompressed and decoded, leaving out text that repeats."""
     thrift, size, doubtful = Thrift(body), 0, []
+    leaves = list(file.schema)
+    slots = [max(1, each) for field in file.schema_arrow for each in null_slots(field.type)]
     for group, row_group in enumerate(groups):
         for leaf, (column, chunk) in enumerate(zip(leaves, row_group[_CHUNKS], strict=True)):
             pages = list(_pages(thrift, chunk[_CHUNK_DETAILS]))
-            values = sum(page.values for page in pages)
+            values = slots[leaf] * sum(page.values for page in pages)
             size += max(sum(page.size for page in pages), max(8, column.length) * values)
             limits.check(size=size)
             repeats = sum(p.values for p in pages if p.encoding in _BY_DICTIONARY + _BY_PREFIX)

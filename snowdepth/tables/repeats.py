@@ -15,7 +15,7 @@ from snowdepth.tables.formats import Limits
 
 def check_schema(schema: pa.Schema, limits: Limits) -> list[int]:
     """The positions of the columns that can be larger than their buffers."""
-    limits.check(columns=len(schema))
+    limits.check_names(schema.names)
     repeating, count = set(), 0
     for position, field in enumerate(schema):
         for kind in _types_within(field.type, limits):
@@ -30,14 +30,22 @@ def _types_within(kind: Any, limits: Limits, depth: int = 1) -> Iterator[pa.Data
     """A type and all the types inside it."""
     limits.check(depth=depth)
     yield kind
-    if isinstance(kind, pa.BaseExtensionType):
-        inner = [kind.storage_type]
-    elif pa.types.is_dictionary(kind):
-        inner = [kind.value_type]
-    else:
-        inner = [kind.field(position).type for position in range(kind.num_fields)]
-    for each in inner:
+    for each in _inner_types(kind):
         yield from _types_within(each, limits, depth + 1)
+
+
+def _inner_types(kind: pa.DataType) -> list[pa.DataType]:
+    if isinstance(kind, pa.BaseExtensionType):
+        return [kind.storage_type]
+    if pa.types.is_dictionary(kind):
+        return [kind.value_type]
+    return [kind.field(position).type for position in range(kind.num_fields)]
+
+
+def null_slots(kind: pa.DataType) -> list[int]:
+    """For each leaf of a type, the values that one null can become: a fixed-size list has all."""
+    size = kind.list_size if pa.types.is_fixed_size_list(kind) else 1
+    return [size * slots for each in _inner_types(kind) for slots in null_slots(each)] or [1]
 
 
 def _repeats_values(kind: pa.DataType) -> bool:

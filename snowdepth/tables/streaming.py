@@ -19,7 +19,13 @@ from snowdepth.tables.formats import Format, output_format
 from snowdepth.tables.read import join_blocks
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_values
-from snowdepth.tables.write import encode_answers, open_output, styled_for, write_pieces
+from snowdepth.tables.write import (
+    encode_answers,
+    is_arrow_file,
+    open_output,
+    styled_for,
+    write_pieces,
+)
 from snowdepth.threads import allowed_cores
 
 # One thread reads, and it cannot feed more than about this many.
@@ -75,7 +81,7 @@ def answer_blocks(
         if isinstance(output, Path):
             draft = stack.enter_context(atomic_output(output, overwrite=overwrite))
             sink = stack.enter_context(open_output(draft))
-            arrow_file = styled_for(output, Table((), (), 0)).arrow_file
+            arrow_file = is_arrow_file(output)
         blocks = [join_blocks(blocks)] if format is Format.JSON else blocks
         answered = stack.enter_context(closing(_in_order(answer, blocks)))
         write_pieces(sink, pieces(answered), format, arrow_file)

@@ -40,7 +40,7 @@ class Thrift:
         return fields
 
     def _value(self, kind: int, path: tuple[int, ...]) -> Any:
-        """Integers, lists and structs. Anything else is passed over."""
+        """An integer, a list or a struct; anything else as its bytes."""
         self._values += 1
         if self._values > _MAX_VALUES:
             raise LimitError("The table is in too many row groups or pages. Use larger ones.")
@@ -60,7 +60,7 @@ class Thrift:
             raise ValueError("a type is not one that Parquet uses")
         length = self._unsigned(31) if kind == BINARY else {BYTE: 1, DOUBLE: 8}.get(kind, 0)
         self.at += length
-        return None
+        return memoryview(self._data)[self.at - length : self.at]
 
     def _byte(self) -> int:
         self.at += 1

@@ -1,6 +1,6 @@
 """From answers or named columns to bytes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +18,7 @@ from snowdepth.tables.cells import as_arrow, plain
 from snowdepth.tables.csv_write import csv_header, csv_rows
 from snowdepth.tables.formats import ARROW_FILE_MEDIA_TYPE, Format, output_format, table_suffix
 from snowdepth.tables.json_write import json_pieces
-from snowdepth.tables.table import Table
+from snowdepth.tables.table import Column, Table
 
 if TYPE_CHECKING:
     from snowdepth.model import Model
@@ -69,14 +69,28 @@ def write_file(path: Path, columns: Mapping[str, Array]) -> None:
     rows = len(next(iter(columns.values()), ()))
     table = styled_for(path, Table(tuple(columns), list(columns.values()), rows))
     with open_output(path) as sink:
-        write_pieces(sink, encode_table(table, format, {}), format, table.arrow_file)
+        write_pieces(sink, encode_table(table, format, {}), format, is_arrow_file(path))
+
+
+def is_arrow_file(path: Path) -> bool:
+    return table_suffix(path) in (".arrow", ".feather")
 
 
 def styled_for(path: Path, table: Table) -> Table:
-    """Tabs for .tsv, and Arrow's file layout for all but .arrows."""
-    suffix = table_suffix(path)
-    dialect = table.dialect._replace(separator="\t") if suffix == ".tsv" else table.dialect
-    return replace(table, dialect=dialect, arrow_file=suffix != ".arrows")
+    """A block as the file's suffix needs it."""
+    if table_suffix(path) == ".tsv":
+        return replace(table, dialect=table.dialect._replace(separator="\t"))
+    if is_arrow_file(path) and table.schema and not table.arrow_file:
+        # An Arrow file has one dictionary for each column, and these blocks may each have another.
+        columns = [_decoded(each, pa.types.is_dictionary) for each in table.columns]
+        return replace(table, columns=columns)
+    return table
+
+
+def _decoded(column: Column, is_encoded: Callable[[pa.DataType], bool]) -> Column:
+    if not is_encoded(column.type):
+        return column
+    return pa.chunked_array([plain(part) for part in chunks(column) or [pa.nulls(0, column.type)]])
 
 
 @contextmanager
@@ -115,13 +129,10 @@ def _arrow_table(table: Table, format: Format) -> pa.Table:
     fields, columns = [], []
     for position, name in enumerate(table.names):
         column = as_arrow(table.columns[position])
-        # Parquet has no run-end encoding, and an Arrow file has one dictionary for all its blocks.
-        recoded = format is Format.ARROW and table.arrow_file and table.format is not Format.ARROW
-        if (format is Format.PARQUET and pa.types.is_run_end_encoded(column.type)) or (
-            recoded and pa.types.is_dictionary(column.type)
-        ):
-            parts = chunks(column) or [pa.nulls(0, column.type)]
-            column = pa.chunked_array([plain(part) for part in parts])
+        if format is Format.PARQUET:
+            column = _decoded(column, pa.types.is_run_end_encoded)
+            if (kind := _parquet_type(column.type)) != column.type:
+                column = column.cast(kind)
         metadata = given[position].metadata if position < len(given) else None
         fields.append(pa.field(name, column.type, metadata=metadata))
         columns.append(column)
@@ -132,13 +143,27 @@ def _arrow_table(table: Table, format: Format) -> pa.Table:
     return pa.Table.from_arrays(columns, schema=pa.schema(fields, metadata or None))
 
 
+def _parquet_type(kind: pa.DataType) -> pa.DataType:
+    """Arrow cannot write a dictionary of string views, which is what Polars makes of a category."""
+    if pa.types.is_dictionary(kind) and kind.value_type == pa.string_view():
+        return pa.dictionary(kind.index_type, pa.string(), kind.ordered)
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_parquet_type(field.type)) for field in kind])
+    if pa.types.is_large_list(kind):
+        return pa.large_list(kind.value_field.with_type(_parquet_type(kind.value_type)))
+    return kind
+
+
 def write_pieces(sink: Any, pieces: Iterable[Any], format: Format, arrow_file: bool) -> None:
     """`sink` is a binary file, of Python's or of Arrow's."""
     if format in (Format.CSV, Format.JSON):
         for piece in pieces:
-            sink.write(memoryview(piece))
+            rest = memoryview(piece)
+            while rest:  # an unbuffered standard output may take only a part
+                rest = rest[sink.write(rest) :]
+        sink.flush()
         return
-    with arrow_errors(f"write the table as {format.name.title()}"), ExitStack() as stack:
+    with arrow_errors(f"write the table as {format.name}"), ExitStack() as stack:
         writer = None
         for piece in pieces:
             writer = writer or stack.enter_context(_writer(sink, piece.schema, format, arrow_file))

@@ -102,6 +102,12 @@ def test_any_type_can_be_answered_in_any_format(respond):
     assert opened(respond(ipc(table), Format.PARQUET))["runs"].to_pylist() == answer["runs"]
 
 
+def test_categories_as_polars_writes_them(respond):
+    coded = pa.DictionaryArray.from_arrays([0, 0], pa.array(["a"], pa.string_view()))
+    answer = opened(respond(ipc(radar(site=coded)), Format.PARQUET))
+    assert answer["site"].to_pylist() == ["a", "a"]
+
+
 def test_text_formats_gain_types(respond):
     csv = "id,amp,cor,phase,inc,snow_depth\n007,0.2,0.85,-8.8,0.8,0.9\n008,,0.85,-8.8,0.8,\n"
     rows = opened(respond(csv, Format.PARQUET)).to_pydict()
@@ -161,6 +167,7 @@ BOMBS = {
     "nulls in a list": lambda: ipc(one(pa.ListArray.from_arrays([0, 10**6], pa.nulls(10**6)))),
     "field names": lambda: ipc(one(pa.StructArray.from_arrays([ZEROS], ["x" * 100_000]))),
     "batches": lambda: ipc(one(np.zeros(10_100)), chunk=1),
+    "name": lambda: ipc(pa.table({"x" * 1001: [1]})),
     "columns": lambda: ipc(pa.table({str(n): [1] for n in range(1001)})),
     "depth": lambda: ipc(one([json.loads("[" * 40 + "]" * 40)])),
     "parquet rows": lambda: pq(one(np.zeros(60_000))),
@@ -175,6 +182,7 @@ BOMBS = {
     ),
     "parquet JSON": lambda: pq(one(pa.array(["1" * 5000] * 2000, pa.json_()))),
     "parquet views": lambda: pq(one(pa.array(["1" * 5000] * 2000, pa.string_view()))),
+    "parquet fixed lists": lambda: pq(one(pa.nulls(1000, pa.list_(pa.int8(), 10_000)))),
     "parquet width": lambda: pq(one(pa.nulls(1000, pa.binary(10_000)))),
 }
 
@@ -198,6 +206,19 @@ _POOLS = []
 def _pool(parent):
     _POOLS.append(pa.proxy_memory_pool(parent))
     return _POOLS[-1]
+
+
+def test_fields_that_share_one_long_name():
+    names = ["x" * 100_000, *(f"name{n:04}" for n in range(500))]
+    body = bytearray(ipc(one(pa.StructArray.from_arrays([[1]] * len(names), names))))
+    # Point the offset of every short name at the long one, which lies after them all.
+    words = np.frombuffer(body, "<u4")
+    places = 4 * np.arange(len(words))
+    targets = [body.index(name.encode()) - 4 for name in names]
+    pointers = np.isin(places + words, targets[1:]) & (words > 0) & (words < 40) & (words != 8)
+    words[pointers] = targets[0] - places[pointers]
+    with pytest.raises(LimitError, match="schema is over"):
+        read_bytes(bytes(body), None, Limits())
 
 
 def test_a_footer_that_understates_a_page_is_not_believed():

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 
@@ -69,6 +70,15 @@ def test_any_format_to_any_other_in_order(predict, frame, tmp_path, source, targ
         answer = read(f"out.{target}") if read else pd.read_csv(f"out.{target}", dtype={"id": str})
     assert list(answer["id"]) == list(frame.id)
     np.testing.assert_allclose(answer["snow_depth"], frame.amplitude + 0.8)
+
+
+def test_a_stream_whose_dictionary_changes_becomes_a_file(predict, frame, tmp_path):
+    parts = [frame[:1500].assign(id=pd.Categorical([site] * 1500)) for site in "ab"]
+    tables = [pa.Table.from_pandas(part) for part in parts]
+    with pa.ipc.new_stream(tmp_path / "in.arrows", tables[0].schema) as writer:
+        writer.write_table(pa.concat_tables(tables))
+    assert predict("in.arrows", "-o", "out.arrow").exit_code == 0
+    assert read_text(read_file(tmp_path / "out.arrow"), 0) == ["a"] * 1500 + ["b"] * 1500
 
 
 class Pipe(io.BytesIO):
