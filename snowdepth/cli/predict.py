@@ -1,5 +1,6 @@
 """`snowdepth predict`, and `snowdepth evaluate` for a table."""
 
+import hashlib
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -66,7 +67,12 @@ def evaluate_table(
     from snowdepth.folder import load
     from snowdepth.tables.read import read_file
 
-    result = evaluate(load(model, models_dir), read_file(path), extrapolate=extrapolate)
+    loaded = load(model, models_dir)
+    result = evaluate(loaded, read_file(path), extrapolate=extrapolate)
+    # An imported model's table is one that it was not trained on.
+    fitted = loaded.manifest.validation.scheme != "held-out-table"
+    if fitted and path.is_file() and _sha256(path) == loaded.manifest.data.sha256:
+        console.note("The model was trained on this table, so only 'validation' is a fair score.")
     if as_json:
         console.print_json(result.model_dump(mode="json"))
         return
@@ -80,6 +86,11 @@ def evaluate_table(
             f"The 90% interval covers {result.interval_coverage:.1%} of the scored rows "
             f"({result.validation_interval_coverage:.1%} in validation)."
         )
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _summary(name: str, version: int, statuses: Mapping[str, int]) -> str:

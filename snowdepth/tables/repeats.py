@@ -81,8 +81,13 @@ def cell_bytes(array: pa.Array) -> Floats:
         starts, stops = _list_bounds(array)
         return np.asarray(8 + before.take(stops, mode="clip") - before.take(starts, mode="clip"))
     if kind in (pa.string_view(), pa.binary_view()):
-        lengths = view(array.buffers()[1], np.int32, 16 * array.offset, 4 * len(array))[::4]
-        return 8.0 + np.where(is_null(array), 0, lengths)
+        # Arrow's validation passes over the view behind a null, but its casts then follow it.
+        _, *buffers = array.buffers()
+        every = pa.Array.from_buffers(
+            pa.binary_view(), len(array), [None, *buffers], 0, array.offset
+        )
+        every.validate(full=True)
+        return 8.0 + view(buffers[0], np.int32, 16 * array.offset, 4 * len(array))[::4]
     if kind in (pa.string(), pa.binary(), pa.large_string(), pa.large_binary()):
         offset = np.dtype(np.int32 if kind in (pa.string(), pa.binary()) else np.int64)
         ends = view(array.buffers()[1], offset, offset.itemsize * array.offset, len(array) + 1)

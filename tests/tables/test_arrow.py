@@ -253,6 +253,13 @@ def test_buffers_are_validated():
         read_bytes(body.replace(offsets, np.array([0, 999, 5], np.int32).tobytes()), None, SMALL)
 
 
+def test_the_view_behind_a_null_is_validated_too():
+    views = pa.py_buffer(np.array([-(2**30), 0, 0, 0], np.int32))
+    array = pa.Array.from_buffers(pa.string_view(), 1, [pa.py_buffer(b"\0"), views])
+    with pytest.raises(TableError, match="negative"):
+        read_bytes(ipc(one(array)), None, SMALL)
+
+
 @pytest.mark.parametrize("encode", [ipc, ipc_file, pq])
 def test_damage_gives_a_message_or_an_answer(respond, encode):
     sound, random, refused = encode(RICH), np.random.default_rng(0), 0

@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 import pytest
@@ -7,6 +8,7 @@ from snowdepth.errors import FeatureError, MissingFeaturesError, TableError
 from snowdepth.evaluation import evaluate
 from snowdepth.tables.formats import Format, Limits
 from snowdepth.tables.read import read_bytes
+from tests.fakes import publish_fake
 
 # Amplitude and observed depth. The model gives 1 +- 0.25 m at 0.2, and 5 m, outside, at 4.2.
 ROWS = [(0.2, 0.9), (0.2, 1.7), (0.2, ""), (0.2, -1), (4.2, 5), ("", 1), (-1, 1)]
@@ -62,3 +64,12 @@ def test_printed(fake_models, tmp_path, capsys):
     assert "fake@1, 7 rows: 4 ok" in printed and "covers 50.0%" in printed
     evaluate_table(path, None, fake_models, True)
     assert json.loads(capsys.readouterr().out)["scores"]["rmse"] == pytest.approx(0.5)
+
+
+def test_scores_on_the_training_table_come_with_a_caution(fake, tmp_path, capsys):
+    data = fake.manifest.data.model_copy(update={"sha256": hashlib.sha256(labelled()).hexdigest()})
+    publish_fake(tmp_path / "models", data=data)
+    for rows, cautioned in ((ROWS, True), (ROWS[:2], False)):
+        (tmp_path / "rows.csv").write_bytes(labelled(rows))
+        evaluate_table(tmp_path / "rows.csv", None, tmp_path / "models", False)
+        assert ("trained on this table" in capsys.readouterr().err) == cautioned
