@@ -28,7 +28,10 @@ def prepare() -> None:
 
 
 def settle() -> None:
-    """Once warm. A full collection over the libraries' objects would hold up every request."""
+    """Exempt what is alive now from later collections, which would hold up every request."""
+    if gc.isenabled():
+        gc.collect()
+        release_memory()
     gc.freeze()
     gc.enable()
 

@@ -80,8 +80,9 @@ class _Server(uvicorn.Server):
         await super().startup(sockets)
 
     async def _do_chores(self) -> None:
-        await self._service.warm_up()
         interpreter.settle()
+        await self._service.warm_up()
+        interpreter.settle()  # again, as compiling leaves much garbage
         supervisor = multiprocessing.parent_process()
         while supervisor is None or supervisor.is_alive():
             await asyncio.sleep(0.5)
