@@ -1,4 +1,4 @@
-"""Time snowdepth and its peers in turn. `make bench` runs this; docs/performance.md has the method."""
+"""Time snowdepth and its peers in turn, for `make bench`. The method is in docs/performance.md."""
 
 import shutil
 from pathlib import Path
@@ -6,9 +6,15 @@ from types import SimpleNamespace
 
 import click
 
-from benchmarks import command_line, operation, python_api, serving
+from benchmarks import command_line, operation, python_api, scene, serving
 
-PARTS = {"python": python_api, "http": serving, "cli": command_line, "operation": operation}
+PARTS = {
+    "python": python_api,
+    "http": serving,
+    "cli": command_line,
+    "operation": operation,
+    "scene": scene,
+}
 
 
 @click.command()

@@ -34,7 +34,9 @@ class ModelFolder:
     path: Path
 
     def names(self) -> list[str]:
-        return sorted(name for name in _entries(self.path) if self.versions(name))
+        # One folder that belongs to another user must not hide the rest.
+        readable = (name for name in _entries(self.path) if os.access(self.path / name, os.R_OK))
+        return sorted(name for name in readable if self.versions(name))
 
     def versions(self, name: str) -> list[int]:
         entries = _entries(self.path / name) if NAME.fullmatch(name) else []

@@ -2,9 +2,10 @@
 
 import ctypes
 import gc
-import importlib
 import os
 import sys
+
+from snowdepth.cli.startup import import_numba_lightly
 
 # A lone row gives up the GIL at each kernel, and would wait 5 ms for a busy thread each time.
 _SWITCH_SECONDS = 0.0005
@@ -18,13 +19,7 @@ def prepare() -> None:
     # With one pool for all threads and libraries, what a large request frees can all be reused.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     _call_glibc("mallopt", _M_ARENA_MAX, 1)
-    # No kernel calls BLAS, and Numba looks for it by importing much of SciPy.
-    if (blas := "scipy.linalg.cython_blas") not in sys.modules:
-        sys.modules[blas] = None  # type: ignore[assignment]
-        try:
-            importlib.import_module("numba.np.arraymath")
-        finally:
-            del sys.modules[blas]
+    import_numba_lightly()
 
 
 def settle() -> None:

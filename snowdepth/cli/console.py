@@ -51,6 +51,16 @@ def print_scores(labelled: Mapping[str, "Scores"]) -> None:
     )
 
 
+def status_line(name: str, version: int, statuses: Mapping[str, int]) -> str:
+    rows = sum(statuses.values())
+    counted = f"{rows:,} row{'s' * (rows != 1)}: {tally(statuses)}" if rows else "no rows"
+    return f"{name}@{version}, {counted}"
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+
+
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """Yield `report(step, done, total)`. Away from a terminal, each new step prints one line."""

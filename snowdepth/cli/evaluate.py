@@ -1,16 +1,17 @@
 """snowdepth evaluate"""
 
+import hashlib
 from pathlib import Path
 
 import click
 
-from snowdepth.cli import options, scene_options
-from snowdepth.cli.console import print_scores
+from snowdepth.cli import console, options, scene_options
 
 
 @click.command()
 @click.argument("source", metavar="TABLE|MAP.tif")
 @options.model
+@options.extrapolate
 @options.models_dir
 @scene_options.points
 @scene_options.points_crs
@@ -20,6 +21,7 @@ def evaluate(
     context: click.Context,
     source: str,
     model: str | None,
+    extrapolate: bool,
     models_dir: Path | None,
     points: Path | None,
     points_crs: str | None,
@@ -32,15 +34,47 @@ def evaluate(
     snowdepth evaluate depth.tif --points demo/probes.csv
     """
     if points is not None:
-        if model:
-            raise click.UsageError("A map is scored as it is. Leave out --model or --points.")
+        if model or extrapolate:
+            raise click.UsageError("A map is scored as it is. Leave out --model and --extrapolate.")
         _evaluate_map(source, points, points_crs, as_json)
     elif points_crs or source.lower().endswith((".tif", ".tiff", ".vrt")):
         raise click.UsageError("A map is scored against field depths. Add --points TABLE.")
     else:
-        from snowdepth.cli.predict import evaluate_table
+        table = options.EXISTING_FILE(source, ctx=context)
+        _evaluate_table(table, model, models_dir, as_json, extrapolate)
 
-        evaluate_table(options.EXISTING_FILE(source, ctx=context), model, models_dir, as_json)
+
+def _evaluate_table(
+    path: Path, model: str | None, models_dir: Path | None, as_json: bool, extrapolate: bool
+) -> None:
+    from snowdepth.evaluation import evaluate
+    from snowdepth.folder import load
+    from snowdepth.tables.read import read_file
+
+    loaded = load(model, models_dir)
+    result = evaluate(loaded, read_file(path), extrapolate=extrapolate)
+    # An imported model's table is one that it was not trained on.
+    fitted = loaded.manifest.validation.scheme != "held-out-table"
+    if fitted and path.is_file() and _sha256(path) == loaded.manifest.data.sha256:
+        console.note("The model was trained on this table, so only 'validation' is a fair score.")
+    if as_json:
+        console.print_json(result.model_dump(mode="json"))
+        return
+    click.echo(console.status_line(result.model, result.version, result.statuses))
+    if result.dropped:
+        click.echo(f"Not scored: {console.tally(result.dropped)}")
+    here = {"this table": result.scores} if result.scores else {}
+    console.print_scores({**here, "validation": result.validation_scores})
+    if result.interval_coverage is not None:
+        click.echo(
+            f"The 90% interval covers {result.interval_coverage:.1%} of the scored rows "
+            f"({result.validation_interval_coverage:.1%} in validation)."
+        )
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _evaluate_map(depth_map: str, points: Path, points_crs: str | None, as_json: bool) -> None:
@@ -50,7 +84,7 @@ def _evaluate_map(depth_map: str, points: Path, points_crs: str | None, as_json:
     scene_options.print_notes(evaluation, as_json)
     if as_json:
         return
-    print_scores({"map against points": evaluation.scores})
+    console.print_scores({"map against points": evaluation.scores})
     if evaluation.interval_coverage is not None:
         click.echo(f"The map's 90% interval holds {evaluation.interval_coverage:.1%} of them.")
     scene_options.print_left_out(evaluation.left_out)

@@ -1,5 +1,7 @@
 """The root command, and the one place where errors become messages."""
 
+import atexit
+import gc
 import signal
 from typing import Any
 
@@ -34,4 +36,6 @@ def root() -> None:
 def main() -> None:
     # Stop on SIGTERM as on Ctrl-C, so that partial outputs are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The last garbage collections would take a third of a short run.
+    atexit.register(gc.freeze)
     root(prog_name="snowdepth")

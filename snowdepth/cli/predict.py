@@ -1,13 +1,12 @@
-"""`snowdepth predict`, and `snowdepth evaluate` for a table."""
+"""snowdepth predict"""
 
-import hashlib
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 
 import click
 
 from snowdepth.cli import console, options
+from snowdepth.cli.startup import import_numba_lightly
 
 
 @click.command()
@@ -41,6 +40,7 @@ def predict(
     Example:
       printf 'amplitude,coherence,phase,inc_ang\\n0.2,0.85,-8.8,0.8\\n' | snowdepth predict -
     """
+    import_numba_lightly()
     from snowdepth.folder import load
     from snowdepth.tables.read import file_blocks, stream_blocks
     from snowdepth.tables.streaming import answer_blocks
@@ -55,49 +55,6 @@ def predict(
         overwrite=overwrite,
         read_again=file_blocks(table) if table.is_file() and not piped else None,
     )
-    console.note(_summary(loaded.name, loaded.version, statuses))
+    console.note(console.status_line(loaded.name, loaded.version, statuses))
     if statuses["outside"] and not extrapolate:
         console.note("Rows outside are unlike the training data. --extrapolate gives them numbers.")
-
-
-def evaluate_table(
-    path: Path, model: str | None, models_dir: Path | None, as_json: bool, extrapolate: bool = False
-) -> None:
-    from snowdepth.evaluation import evaluate
-    from snowdepth.folder import load
-    from snowdepth.tables.read import read_file
-
-    loaded = load(model, models_dir)
-    result = evaluate(loaded, read_file(path), extrapolate=extrapolate)
-    # An imported model's table is one that it was not trained on.
-    fitted = loaded.manifest.validation.scheme != "held-out-table"
-    if fitted and path.is_file() and _sha256(path) == loaded.manifest.data.sha256:
-        console.note("The model was trained on this table, so only 'validation' is a fair score.")
-    if as_json:
-        console.print_json(result.model_dump(mode="json"))
-        return
-    click.echo(_summary(result.model, result.version, result.statuses))
-    if result.dropped:
-        click.echo(f"Not scored: {_tally(result.dropped)}")
-    here = {"this table": result.scores} if result.scores else {}
-    console.print_scores({**here, "validation": result.validation_scores})
-    if result.interval_coverage is not None:
-        click.echo(
-            f"The 90% interval covers {result.interval_coverage:.1%} of the scored rows "
-            f"({result.validation_interval_coverage:.1%} in validation)."
-        )
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _summary(name: str, version: int, statuses: Mapping[str, int]) -> str:
-    rows = sum(statuses.values())
-    counted = f"{rows:,} row{'s' * (rows != 1)}: {_tally(statuses)}" if rows else "no rows"
-    return f"{name}@{version}, {counted}"
-
-
-def _tally(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)

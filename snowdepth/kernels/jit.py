@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -9,14 +10,14 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Numba's cache notices a change to a kernel's own file, but not to the parts that it inlines from
-# this folder. Their checksum goes into the cache file's name, so an upgrade never runs stale code.
-_PARTS = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
-
 
 def kernel(function: Function) -> Function:
     """Compile on first use, for this processor, to code that runs without the GIL."""
-    function.__qualname__ += f"_{_PARTS:08x}"
+    # Numba's cache notices a change to a kernel's own file, but not to what it takes in from the
+    # files beside it or from this folder. With their checksum in the cache file's name, an upgrade
+    # never runs stale code.
+    beside = Path(function.__code__.co_filename).parent
+    function.__qualname__ += f"_{_checksum(beside):08x}{_checksum(Path(__file__).parent):08x}"
     compiled = numba.njit(function, nogil=True, error_model="numpy")
     try:  # noqa: SIM105
         compiled.enable_caching()
@@ -28,3 +29,16 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A part of a kernel, copied into each caller."""
     return cast(Function, numba.njit(function, inline="always", error_model="numpy"))
+
+
+def step(function: Function) -> Function:
+    """A part of a kernel that takes arrays, allocates none, and is called for every token.
+
+    With `inlined`, Numba counts references to the arrays at each call, which triples a scan's time.
+    """
+    return cast(Function, numba.njit(function, _nrt=False, forceinline=True, error_model="numpy"))
+
+
+@cache
+def _checksum(folder: Path) -> int:
+    return zlib.crc32(b"".join(map(Path.read_bytes, sorted(folder.glob("*.py")))))

@@ -9,11 +9,10 @@ from pyarrow import csv
 
 from snowdepth.arrays import Array
 from snowdepth.errors import TableError
-from snowdepth.kernels.jit import kernel
+from snowdepth.kernels.jit import kernel, step
 from snowdepth.tables.buffers import TEXT, arrow_errors
 from snowdepth.tables.csv_header import HEAD_BYTES, NOT_UTF8, Header, find_header
 from snowdepth.tables.formats import Format, Limits, check_density
-from snowdepth.tables.steps import step
 from snowdepth.tables.table import Column, Table
 
 BLOCK_BYTES = 8 * 2**20

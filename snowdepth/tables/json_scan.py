@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from snowdepth.arrays import Array
-from snowdepth.kernels.jit import kernel
+from snowdepth.kernels.jit import kernel, step
 from snowdepth.tables.cells import NESTED, NONFINITE, NULL, NUMBER, STRING
 from snowdepth.tables.json_tokens import QUOTE, copy_string, number_end, word_at
-from snowdepth.tables.steps import step
 
 DONE, SYNTAX, NOT_A_ROW, KEY_TWICE, TOO_DEEP, TOO_LONG, TOO_WIDE, TOO_LARGE = range(8)
 _OBJECT, _LIST, _COMMA, _COLON = b"{[,:"

@@ -3,9 +3,9 @@
 import numpy as np
 
 from snowdepth.arrays import Array
+from snowdepth.kernels.jit import step
 from snowdepth.tables.cells import BOOLEAN, NONFINITE, NULL
 from snowdepth.tables.numerals import LETTER_E, MINUS, NINE, PLUS, POINT, SPACE, ZERO
-from snowdepth.tables.steps import step
 
 QUOTE, BACKSLASH, LETTER_U = b'"\\u'
 

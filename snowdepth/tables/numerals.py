@@ -4,9 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.kernels.jit import kernel
+from snowdepth.kernels.jit import kernel, step
 from snowdepth.tables.buffers import TEXT, from_numpy, from_spans, is_null, spans, to_numpy
-from snowdepth.tables.steps import step
 
 POINT, COMMA, PLUS, MINUS, ZERO, NINE, SPACE, APOSTROPHE, LETTER_E = b".,+-09 'e"
 NOT_A_NUMBER, AMBIGUOUS = -1, -2

@@ -2,8 +2,9 @@ import hashlib
 import json
 
 import pytest
+from click.testing import CliRunner
 
-from snowdepth.cli.predict import evaluate_table
+from snowdepth.cli.main import root
 from snowdepth.errors import FeatureError, MissingFeaturesError, TableError
 from snowdepth.evaluation import evaluate
 from snowdepth.tables.formats import Format, Limits
@@ -57,19 +58,24 @@ def test_no_rows(fake):
         evaluate(fake, read(labelled([])))
 
 
-def test_printed(fake_models, tmp_path, capsys):
+def run(table, models, *flags):
+    return CliRunner().invoke(root, ["evaluate", str(table), "--models-dir", str(models), *flags])
+
+
+def test_printed(fake_models, tmp_path):
     (path := tmp_path / "rows.csv").write_bytes(labelled())
-    evaluate_table(path, None, fake_models, False)
-    printed = capsys.readouterr().out
+    printed = run(path, fake_models).stdout
     assert "fake@1, 7 rows: 4 ok" in printed and "covers 50.0%" in printed
-    evaluate_table(path, None, fake_models, True)
-    assert json.loads(capsys.readouterr().out)["scores"]["rmse"] == pytest.approx(0.5)
+    scores = json.loads(run(path, fake_models, "--json").stdout)["scores"]
+    assert scores["rmse"] == pytest.approx(0.5)
+    more = json.loads(run(path, fake_models, "--json", "--extrapolate").stdout)["scores"]
+    assert more["rows"] == scores["rows"] + 1
 
 
-def test_scores_on_the_training_table_come_with_a_caution(fake, tmp_path, capsys):
+def test_scores_on_the_training_table_come_with_a_caution(fake, tmp_path):
     data = fake.manifest.data.model_copy(update={"sha256": hashlib.sha256(labelled()).hexdigest()})
     publish_fake(tmp_path / "models", data=data)
     for rows, cautioned in ((ROWS, True), (ROWS[:2], False)):
         (tmp_path / "rows.csv").write_bytes(labelled(rows))
-        evaluate_table(tmp_path / "rows.csv", None, tmp_path / "models", False)
-        assert ("trained on this table" in capsys.readouterr().err) == cautioned
+        notes = run(tmp_path / "rows.csv", tmp_path / "models").stderr
+        assert ("trained on this table" in notes) == cautioned
