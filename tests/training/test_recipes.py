@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from snowdepth_training import fitting, train
+from snowdepth_training import fitting, reproduction, train
 from snowdepth_training.errors import RecipeError
 from snowdepth_training.families import FAMILIES
 from snowdepth_training.recipes import candidates, make_recipe, read_recipe, settings_of, tuned
@@ -76,3 +76,12 @@ def test_a_forest_of_a_million_rows_is_bounded():
 def test_too_many_terms_are_refused():
     with pytest.raises(RecipeError, match="12,340 terms"):
         make_recipe({"family": "polynomial", "degree": 3}).sized(100, 40)
+
+
+def test_the_tutorials_recipes_are_as_published():
+    recipes = {path.stem: read_recipe(path) for path in reproduction.RECIPES.glob("*.toml")}
+    splits = {name: reproduction.SPLITS[each[0]] for name, each in reproduction.PUBLISHED.items()}
+    assert {name: recipe.split for name, recipe in recipes.items()} == splits
+    widths = np.array([4, *recipes["dnn"].layers, 1])
+    assert (widths[:-1] + 1) @ widths[1:] == 649_097
+    assert len(candidates(recipes["tuned-forest"])) == 8

@@ -20,8 +20,10 @@ from snowdepth_training.prototypes import Area
 from snowdepth_training.sampling import sample_rows
 from snowdepth_training.steps import never_negative
 
-# Ridge penalties, in rows' worth of evidence, and the power to which difficulty is then raised.
-_CURVE_PENALTY, _PROTOTYPE_PENALTY, _DAMPING = 40.0, 40.0, 0.75
+# Ridge penalties, in rows' worth of evidence.
+_CURVE_PENALTY, _PROTOTYPE_PENALTY = 40.0, 40.0
+# Difficulty is partly noise, so it is raised to whichever power gives the narrowest intervals.
+_POWERS = (0.2, 0.4, 0.6, 0.8, 1.0)
 _FEWEST_IN_BAND = 100
 _MOST_ROWS = 20_000
 
@@ -53,6 +55,11 @@ def conformal_quantile(scores: Floats) -> float:
     return float(np.sort(scores)[min(math.ceil(LEVEL * (len(scores) + 1)), len(scores)) - 1])
 
 
+def _band_quantiles(scores: Floats, band: Array) -> Floats:
+    bands = (scores[band == each] for each in range(3))
+    return np.array([conformal_quantile(s if len(s) >= _FEWEST_IN_BAND else scores) for s in bands])
+
+
 class _Errors:
     def __init__(
         self, values: Values, observed: Floats, held_out: Floats, fold: Array, area: Area
@@ -80,15 +87,17 @@ class _Errors:
         parts = [part == each for each in range(part.max() + 1)]
         products = [terms[held].T @ terms[held] for held in parts]
         whole = np.sum(products, axis=0)
-        scores = np.empty(len(rows))
+        hardness = np.empty(len(rows))
         for held, product in zip(parts, products, strict=True):
             difficulty = self._difficulty(terms[~held], size[~held], whole - product)
             lower, upper = self.bounds(export_intervals(1, (), difficulty), rows[held])
-            scores[held] = size[held] / np.maximum((upper - lower) / 2, 1e-9)
+            hardness[held] = np.maximum((upper - lower) / 2, 1e-9)
         edges = np.quantile(depth, [1 / 3, 2 / 3])
-        bands = [scores[edges.searchsorted(depth) == band] for band in range(3)]
-        quantiles = [conformal_quantile(s if len(s) >= _FEWEST_IN_BAND else scores) for s in bands]
-        return export_intervals(quantiles, edges, self._difficulty(terms, size, whole))
+        band = edges.searchsorted(depth)
+        quantiles = {power: _band_quantiles(size / hardness**power, band) for power in _POWERS}
+        power = min(_POWERS, key=lambda each: np.mean(quantiles[each][band] * hardness**each))
+        difficulty = self._difficulty(terms, size, whole, power)
+        return export_intervals(quantiles[power], edges, difficulty)
 
     def _terms(self, rows: Array) -> Floats:
         """A constant, the weight of each curve's knots, and the weight of each prototype."""
@@ -98,7 +107,9 @@ class _Errors:
         shares = self._sharing[self._nearest[rows]]
         return np.column_stack([np.ones(len(rows)), knots.reshape(len(rows), -1), shares])
 
-    def _difficulty(self, terms: Floats, size: Floats, product: Floats) -> Difficulty | None:
+    def _difficulty(
+        self, terms: Floats, size: Floats, product: Floats, power: float = 1
+    ) -> Difficulty | None:
         """Gamma regression with a log link, by Fisher scoring. `product` is terms.T @ terms."""
         if not len(size) or not (typical := np.minimum(size, np.quantile(size, 0.99)).mean()):
             return None
@@ -110,6 +121,6 @@ class _Errors:
             # No single error may count for more than eight typical ones.
             excess = np.minimum(size / typical / np.exp(terms @ weights), 8) - 1
             weights += cho_solve(information, terms.T @ excess - penalty * weights)
-        _, knots, shares = np.split(_DAMPING * weights, np.cumsum(counts[:2]))
+        _, knots, shares = np.split(power * weights, np.cumsum(counts[:2]))
         curves = np.exp(knots).reshape(-1, KNOTS)
         return Difficulty(self._spans, curves, np.exp(self._sharing @ shares))

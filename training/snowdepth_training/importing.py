@@ -20,6 +20,7 @@ from snowdepth.errors import LimitError
 from snowdepth.features import identify
 from snowdepth.predictors import Predictor, open_predictor
 from snowdepth.predictors.pickled import export_pickled
+from snowdepth.progress import Progress, no_progress
 from snowdepth.publishing import check_name, writable_folder
 from snowdepth_training import cards
 from snowdepth_training.drafts import Study
@@ -28,7 +29,6 @@ from snowdepth_training.exports import NoExportError, check_export, export_pipel
 from snowdepth_training.outcome import Outcome, publish_drafts
 from snowdepth_training.rows import Rows, Source, read_rows
 from snowdepth_training.steps import NamedFeatures, never_negative
-from snowdepth_training.training import Progress, no_progress
 from snowdepth_training.validation import HeldOut, permutation_losses
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snowdepth.cli.console import print_json, print_table
+from snowdepth.progress import Progress, no_progress
 from snowdepth.scores import Scores, score
 from snowdepth_training.errors import RecipeError
 from snowdepth_training.families import Recipe
@@ -16,7 +17,6 @@ from snowdepth_training.fitting import Examples, Fitted, fit
 from snowdepth_training.folds import Split
 from snowdepth_training.recipes import make_recipe, read_recipe, tuned
 from snowdepth_training.rows import read_rows
-from snowdepth_training.training import Progress, no_progress
 
 RECIPES = Path(__file__).with_name("tutorials")
 # Ibrahim O. Alabi, "Introduction to Machine Learning" (SnowEx Hackweek 2021) and "Tree Models in

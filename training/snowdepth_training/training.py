@@ -5,8 +5,9 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
+from snowdepth.progress import Progress, no_progress
 from snowdepth.publishing import check_name, writable_folder
 from snowdepth_training import cards
 from snowdepth_training.backend import network_libraries
@@ -19,13 +20,6 @@ from snowdepth_training.outcome import Outcome, publish_drafts
 from snowdepth_training.recipes import candidates, make_recipe, read_recipe, settings_of, tuned
 from snowdepth_training.rows import Source, read_rows
 from snowdepth_training.validation import cross_validate
-
-# Called with the step in hand, the work done, and the work in all.
-Progress: TypeAlias = Callable[[str, int, int], None]
-
-
-def no_progress(step: str, done: int, total: int) -> None:
-    pass
 
 
 def train(

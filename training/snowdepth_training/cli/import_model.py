@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from snowdepth.cli import options
-from snowdepth_training.cli.train import comma_separated
+from snowdepth_training.cli.train import comma_separated, target
 
 
 @click.command("import")
@@ -18,7 +18,7 @@ from snowdepth_training.cli.train import comma_separated
     type=options.EXISTING_FILE,
     help="A table with depths that the model was NOT trained on, for its scores and intervals.",
 )
-@click.option("--target", metavar="COLUMN", help="The column of depths. Default: snow_depth.")
+@target
 @click.option(
     "--features",
     multiple=True,

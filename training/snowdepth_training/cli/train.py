@@ -12,6 +12,11 @@ def comma_separated(_: click.Context, __: click.Parameter, given: tuple[str, ...
     return [name.strip() for each in given for name in each.split(",") if name.strip()]
 
 
+target = click.option(
+    "--target", metavar="COLUMN", help="The column of depths. Default: snow_depth."
+)
+
+
 @click.command()
 @click.argument("data")
 @click.option("--name", metavar="N", help="Publish as N-FAMILY. Default: the file's stem.")
@@ -28,7 +33,7 @@ def comma_separated(_: click.Context, __: click.Parameter, given: tuple[str, ...
     type=options.EXISTING_FILE,
     help="A TOML file that names one family and sets its options.",
 )
-@click.option("--target", metavar="COLUMN", help="The column of depths. Default: snow_depth.")
+@target
 @click.option(
     "--features",
     multiple=True,
