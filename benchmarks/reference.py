@@ -1,4 +1,4 @@
-"""The models that are timed, and rows for them. The rows are simulated, and serve for timing only."""
+"""The models that are timed, and simulated rows that serve only to time them."""
 
 import shutil
 import subprocess

@@ -70,10 +70,13 @@ def _follow(curve: Floats, inputs: Floats, product: Floats) -> None:
     start, density = curve[0], curve[1]
     for row in range(len(product)):
         place = (inputs[row] - start) * density
-        place = min(place, KNOTS - 1.000001) if place > 0 else 0.0  # NaN too must stay in bounds
-        knot = np.uint32(place)
-        before = curve[knot + np.uint32(2)]
-        product[row] *= before + (place - knot) * (curve[knot + np.uint32(3)] - before)
+        # Summing the rise of every segment vectorises, where looking up one segment does not.
+        height = curve[2]
+        for knot in range(KNOTS - 1):
+            part = place - knot
+            part = part if part > 0 else 0.0
+            height += (part if part < 1 else 1.0) * (curve[knot + 3] - curve[knot + 2])
+        product[row] *= height
 
 
 @kernel

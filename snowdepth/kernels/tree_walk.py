@@ -9,7 +9,7 @@ row, and since the visits of a level are independent, their cache misses overlap
 import numpy as np
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.kernels.jit import kernel
+from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.kernels.lanes import LANES, at_most, load, repeat, store, where
 from snowdepth.kernels.scratch import lane_rows
 
@@ -17,6 +17,30 @@ from snowdepth.kernels.scratch import lane_rows
 # feature's eight bits, and is 0 in a leaf. The right child follows the left.
 NODE = np.dtype([("number", np.float32), ("link", np.uint32)], align=True)
 FEATURE_BITS = 8
+_FEATURE_MASK = np.uint64(2**FEATURE_BITS - 1)
+
+
+@inlined
+def _sum_for_one(row: Array, nodes: Array, trees: int) -> float:
+    """A lone row shares nothing, so it goes down in the same way with no masks."""
+    at, leaf_values = np.empty(trees, np.uint32), np.empty(trees + 1, np.float32)
+    for tree in range(trees):
+        at[tree] = tree
+    visits, leaves = np.uint64(trees), np.uint64(0)
+    while visits:
+        queued = np.uint64(0)
+        for visit in range(visits):
+            number, link = nodes[at[visit]]["number"], np.uint64(nodes[at[visit]]["link"])
+            goes_right = np.uint64(row[link & _FEATURE_MASK] > number)
+            at[queued] = (link >> np.uint64(FEATURE_BITS)) + goes_right
+            leaf_values[leaves] = number
+            queued += np.uint64(link != 0)
+            leaves += np.uint64(link == 0)
+        visits = queued
+    total = 0.0
+    for tree in range(trees):
+        total += leaf_values[tree]
+    return total
 
 
 @kernel
@@ -24,6 +48,9 @@ def sum_leaves(inputs: Array, order: Array, nodes: Array, trees: int) -> Floats:
     """`inputs` is float32 (features, rows); the first `trees` nodes are the roots."""
     features, rows = inputs.shape
     sums = np.empty(rows)
+    if rows == 1:
+        sums[0] = _sum_for_one(inputs.reshape(features), nodes, trees)
+        return sums
     cell = lane_rows(features)
     cell_sums = np.empty(LANES)
     # A row is in one visit of each tree. Two more slots take the writes that are then dropped.
@@ -51,7 +78,7 @@ def sum_leaves(inputs: Array, order: Array, nodes: Array, trees: int) -> Floats:
                 leaf_at[leaves], leaf_masks[leaves] = index, mask
                 leaves += is_leaf
                 mask &= is_leaf - one
-                column = load(cell, (link & np.uint64(255)) * np.uint64(LANES))
+                column = load(cell, (link & _FEATURE_MASK) * np.uint64(LANES))
                 left = mask & at_most(column, repeat(number))
                 child = link >> np.uint64(FEATURE_BITS)
                 next_at[queued], next_masks[queued] = child, left

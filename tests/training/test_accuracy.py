@@ -84,9 +84,10 @@ def test_other_families_on_the_tutorials_test_rows(tables, table, recipe, most):
 
 def test_radar_under_ten_plain_folds_of_consecutive_rows(tables):
     examples = replace(drafts.Study(read_rows("radar")).examples, fold=np.arange(3000) // 300)
-    held_out = cross_validate(make_recipe({"family": "extra-trees"}), examples, lambda: None)
-    rmse = score(examples.depth, held_out.depth).rmse
-    assert round(rmse, 3) <= 0.235
+    # One seed's score moves by 0.001 m, which is as far as the recipe is from the bound.
+    recipes = [make_recipe({"family": "extra-trees", "seed": seed}) for seed in range(4)]
+    held_out = [cross_validate(recipe, examples, lambda: None).depth for recipe in recipes]
+    assert np.mean([score(examples.depth, depth).rmse for depth in held_out]) <= 0.235
 
 
 def test_the_tutorials_trees_match_to_every_digit(tables, run):
