@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from snowdepth.cli import console, options, scene_options
+from snowdepth.cli.predict import naming_the_model
 
 
 @click.command()
@@ -52,7 +53,8 @@ def _evaluate_table(
     from snowdepth.tables.read import read_file
 
     loaded = load(model, models_dir)
-    result = evaluate(loaded, read_file(path), extrapolate=extrapolate)
+    with naming_the_model(loaded):
+        result = evaluate(loaded, read_file(path), extrapolate=extrapolate)
     # An imported model's table is one that it was not trained on.
     fitted = loaded.manifest.validation.scheme != "held-out-table"
     if fitted and path.is_file() and _sha256(path) == loaded.manifest.data.sha256:

@@ -1,12 +1,19 @@
 """snowdepth predict"""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from snowdepth.cli import console, options
 from snowdepth.cli.startup import import_numba_lightly
+from snowdepth.errors import MissingFeaturesError
+
+if TYPE_CHECKING:
+    from snowdepth.model import Model
 
 
 @click.command()
@@ -47,14 +54,28 @@ def predict(
 
     loaded = load(model, models_dir)
     piped = str(table) == "-"
-    statuses = answer_blocks(
-        loaded,
-        stream_blocks(sys.stdin.buffer) if piped else file_blocks(table),
-        sys.stdout.buffer if output is None or str(output) == "-" else output,
-        extrapolate=extrapolate,
-        overwrite=overwrite,
-        read_again=file_blocks(table) if table.is_file() and not piped else None,
-    )
+    with naming_the_model(loaded):
+        statuses = answer_blocks(
+            loaded,
+            stream_blocks(sys.stdin.buffer) if piped else file_blocks(table),
+            sys.stdout.buffer if output is None or str(output) == "-" else output,
+            extrapolate=extrapolate,
+            overwrite=overwrite,
+            read_again=file_blocks(table) if table.is_file() and not piped else None,
+        )
     console.note(console.status_line(loaded.name, loaded.version, statuses))
     if statuses["outside"] and not extrapolate:
         console.note("Rows outside are unlike the training data. --extrapolate gives them numbers.")
+
+
+@contextmanager
+def naming_the_model(model: "Model") -> Iterator[None]:
+    """A table that lacks the default model's features is often meant for another."""
+    try:
+        yield
+    except MissingFeaturesError as error:
+        if not set(error.features) <= set(model.features):
+            raise
+        advice = "Choose another model with --model; `snowdepth models` lists what each needs."
+        message = f"{model.name} cannot answer. {error} {advice}"
+        raise MissingFeaturesError(message, error.features) from error

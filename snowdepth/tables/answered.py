@@ -1,13 +1,14 @@
 """The columns of an answer: which of the input's come back, and under what names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from snowdepth.answers import STATUS_NAMES, Answers
+from snowdepth.features import TARGET
 from snowdepth.tables.buffers import from_numpy, from_strings
 from snowdepth.tables.formats import Format
 from snowdepth.tables.table import Column, Table
@@ -46,10 +47,23 @@ def answered_table(
 
 def without_answers(table: Table) -> Table:
     """Undo `answered_table`, lest a model's own depths be taken for observed ones."""
-    if table.names[-4:] != Answers._fields:
+    earlier = _earlier_answers(table.names)
+    if not earlier and OBSERVED not in table.names:
         return table
-    names = tuple("snow_depth" if name == OBSERVED else name for name in table.names[:-4])
-    return replace(table, names=names, columns=[table.columns[at] for at in range(len(names))])
+    kept = [at for at in range(len(table.names)) if at not in earlier]
+    names = tuple(TARGET if table.names[at] == OBSERVED else table.names[at] for at in kept)
+    return replace(table, names=names, columns=[table.columns[at] for at in kept])
+
+
+def _earlier_answers(names: Sequence[str]) -> Collection[int]:
+    """Where a table holds a model's answers, even after columns were added, moved or deleted."""
+    ours = [at for at, name in enumerate(names) if name in Answers._fields]
+    for at in reversed(ours):
+        if tuple(names[at : at + 4]) == Answers._fields:
+            return range(at, at + 4)
+    if len({names[at] for at in ours}) == 4:
+        return ours
+    return [at for at in ours if names[at] == TARGET] if ours and OBSERVED in names else ()
 
 
 def _numbers(table: Table, position: int) -> Column:
@@ -61,9 +75,10 @@ def returned_names(names: Sequence[str], format: Format) -> list[str]:
     """Names that clash with none of the answer's. Only CSV can hold the same name twice."""
     ours = {*Answers._fields, *(("model", "version") if format is Format.JSON else ())}
     taken, seen, returned = {*names, *ours}, set(), []
+    earlier = _earlier_answers(names)
     for position, name in enumerate(names):
         new = name
-        if _TARGET_NAME.fullmatch(name) and OBSERVED not in taken:
+        if _TARGET_NAME.fullmatch(name) and OBSERVED not in taken and position not in earlier:
             new = OBSERVED
         elif name in ours or (name in seen and format is not Format.CSV):
             new = f"input_{name}" if name in ours else f"{name}_{position + 1}"

@@ -8,6 +8,7 @@ import pyarrow as pa
 from snowdepth.tables.arrow_sizes import check_messages
 from snowdepth.tables.buffers import arrow_errors
 from snowdepth.tables.formats import Format, Limits
+from snowdepth.tables.pandas_notes import with_index_column
 from snowdepth.tables.repeats import cell_bytes, check_schema
 from snowdepth.tables.table import Table
 
@@ -23,7 +24,7 @@ def read_arrow(body: bytes, is_file: bool, limits: Limits) -> Table:
         check_schema(reader.schema, limits)
         table = reader.read_all()
         _check_cells(table, size, limits)
-        return _table(table, Format.ARROW, is_file)
+        return _table(with_index_column(table, 0, table.num_rows), Format.ARROW, is_file)
 
 
 def read_parquet(body: bytes, limits: Limits) -> Table:
@@ -32,7 +33,7 @@ def read_parquet(body: bytes, limits: Limits) -> Table:
     with arrow_errors("read the Parquet table"):
         table = open_within(body, limits).read(use_threads=False)
         _check_cells(table, 0, limits)
-        return _table(table, Format.PARQUET)
+        return _table(with_index_column(table, 0, table.num_rows), Format.PARQUET)
 
 
 def _check_cells(table: pa.Table, size: float, limits: Limits) -> None:
@@ -49,7 +50,8 @@ def arrow_blocks(source: Any, is_file: bool) -> Iterator[Table]:
     with arrow_errors("read the Arrow table"):
         reader = _open_ipc(source, is_file)
         batches = map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader
-        yield from _blocks(batches, reader.schema, Format.ARROW, is_file)
+        rows = reader.count_rows() if is_file else None
+        yield from _blocks(batches, reader.schema, rows, Format.ARROW, is_file)
 
 
 def parquet_blocks(source: Any) -> Iterator[Table]:
@@ -64,7 +66,7 @@ def parquet_blocks(source: Any) -> Iterator[Table]:
             for group in range(file.num_row_groups)
             for batch in file.iter_batches(_block_rows(schema), [group], use_threads=False)
         )
-        yield from _blocks(batches, schema, Format.PARQUET, False)
+        yield from _blocks(batches, schema, file.metadata.num_rows, Format.PARQUET, False)
 
 
 def _open_ipc(source: Any, is_file: bool) -> Any:
@@ -78,14 +80,22 @@ def _block_rows(schema: pa.Schema) -> int:
 
 
 def _blocks(
-    batches: Iterable[pa.RecordBatch], schema: pa.Schema, format: Format, is_file: bool
+    batches: Iterable[pa.RecordBatch],
+    schema: pa.Schema,
+    all_rows: int | None,
+    format: Format,
+    is_file: bool,
 ) -> Iterator[Table]:
     """Small batches gathered and large ones cut. There is at least one block."""
     step, done, rows = _block_rows(schema), 0, 0
     gathered: list[pa.RecordBatch] = []
 
     def block() -> Table:
-        table = _table(pa.Table.from_batches(gathered, schema), format, is_file)
+        table = _table(
+            with_index_column(pa.Table.from_batches(gathered, schema), done, all_rows),
+            format,
+            is_file,
+        )
         table.first_row = done
         return table
 

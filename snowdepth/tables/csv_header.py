@@ -67,6 +67,8 @@ def find_header(head: bytes, whole: bool, limits: Limits) -> Header:
     limits.check_names(names)
     if "\ufffd" in "".join(names):
         raise TableError(NOT_UTF8.format(f" (line {header.lines:,})"))
+    if len(names) == 1 and _count_known(names[0][:1000].split()) > 1:
+        raise TableError("The columns are separated by spaces. Save them with commas or tabs.")
     # NumPy's savetxt and NSIDC put a # before the header.
     names[0] = names[0].removeprefix("#").strip().strip('"') or names[0]
 
@@ -120,8 +122,7 @@ def _likeliest_header(rows: Iterator[_Row], limits: Limits) -> tuple[tuple[int, 
         ]
         remark = cells[0].startswith("#")
         if words:
-            known = len({identify(word[:100])[0] for word in words} & QUANTITIES.keys())
-            candidates.append((row, remark, known, len(words), numbers))
+            candidates.append((row, remark, _count_known(words), len(words), numbers))
         if numbers > 1 and not remark:
             widths.append(len(row.cells))
         cells_seen += len(cells)
@@ -136,6 +137,10 @@ def _likeliest_header(rows: Iterator[_Row], limits: Limits) -> tuple[tuple[int, 
         plain = not remark and count > 1 and not numbers and len(row.cells) in widths
         ranked.append(((known > 1, plain, known * (known > 1), fit, bool(widths), place), row))
     return max(ranked, key=lambda each: each[0], default=None)
+
+
+def _count_known(words: list[str]) -> int:
+    return len({identify(word[:100])[0] for word in words} & QUANTITIES.keys())
 
 
 def _check_only_line(names: list[str], whole: bool, limits: Limits) -> None:

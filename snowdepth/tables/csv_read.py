@@ -79,6 +79,7 @@ def _row_error(fault: int, line: int, header: Header) -> TableError:
         return TableError(
             f"Line {line:,} has more cells than the header's {len(header.names):,}. Give every "
             f"column a name, and put quotes round any cell that holds {header.dialect.separator!r}."
+            " With R's write.table, pass col.names=NA or row.names=FALSE."
         )
     cause = (
         "opens a quote that is not closed" if fault else "is over 8 MB long, or has a stray quote"

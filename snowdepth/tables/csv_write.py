@@ -67,6 +67,7 @@ def _formulas(offsets: Array, data: Array, kinds: Array) -> Array:
                 while data[stop - 1] <= SPACE:
                     stop -= 1
                 formulas[row] = copy_number(data, start, stop, POINT, scratch, 0) == NOT_A_NUMBER
+                formulas[row] &= stop - start > 1  # a lone dash is how people write "none"
             else:
                 formulas[row] = data[start] == _EQUALS or data[start] == _AT
     return formulas

@@ -18,6 +18,7 @@ from snowdepth.tables.cells import as_arrow, plain
 from snowdepth.tables.csv_write import csv_header, csv_rows
 from snowdepth.tables.formats import ARROW_FILE_MEDIA_TYPE, Format, output_format, table_suffix
 from snowdepth.tables.json_write import json_pieces
+from snowdepth.tables.pandas_notes import after_renaming
 from snowdepth.tables.table import Column, Table
 
 if TYPE_CHECKING:
@@ -137,9 +138,9 @@ def _arrow_table(table: Table, format: Format) -> pa.Table:
         fields.append(pa.field(name, column.type, metadata=metadata))
         columns.append(column)
     metadata = dict(table.schema.metadata or {}) if given else {}
-    if any(field.name != name for field, name in zip(given, table.names, strict=False)):
-        # It gives each column's pandas type by name, and would now give one to an answer.
-        metadata.pop(b"pandas", None)
+    pairs = zip(given, table.names, strict=False)
+    if renamed := {field.name: name for field, name in pairs if field.name != name}:
+        metadata = after_renaming(metadata, renamed)
     return pa.Table.from_arrays(columns, schema=pa.schema(fields, metadata or None))
 
 

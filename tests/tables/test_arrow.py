@@ -300,3 +300,24 @@ def test_a_written_file_reads_back(tmp_path, suffix):
     np.testing.assert_equal(
         [read_column(table, 0), read_column(table, 1)], [[1 / 3, np.nan], [0, 1]]
     )
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(100, 106, 2), pd.Index(["a", "b", "c"])])
+@pytest.mark.parametrize("name", ["pit", "status"])
+def test_the_ids_in_a_pandas_index_come_back(respond, index, name):
+    frame = pd.DataFrame(RADAR | {"snow_depth": pd.array([1, 2, None])}, index.rename(name))
+    returned = name.replace("status", "input_status")
+    assert json.loads(respond(frame.to_parquet(), Format.JSON))[returned] == list(index)
+    answered = opened(respond(frame.to_parquet())).to_pandas()
+    assert (answered.index.name, list(answered.index)) == (returned, list(index))
+    assert (answered.snow_depth.dtype, answered.observed_snow_depth.dtype) == ("float64", "Int64")
+
+
+@pytest.mark.parametrize("save", [pq, ipc_file])
+def test_a_range_of_ids_runs_on_from_block_to_block(tmp_path, save):
+    ids = pd.RangeIndex(7, 200_007, name="pit")
+    table = pa.Table.from_pandas(pd.DataFrame({"amp": 0.2}, ids))
+    (path := tmp_path / "rows").write_bytes(save(table))
+    assert np.array_equal(read_column(read_file(path), 1), ids)
+    path.write_bytes(save(table.slice(5)))
+    assert read_file(path).names == ("amp",)

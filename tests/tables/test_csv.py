@@ -115,6 +115,9 @@ def test_names_that_clash(respond):
         (f'id,{HEADER}\n"a,{ROW}\nb,{ROW}\n', "Line 2 opens a quote"),
         (f'id,{HEADER}\n"a,{ROW}\n"b",{ROW}\n', "Line 2 opens a quote"),
         (f"{ROW}\n{ROW}\n", "no header"),
+        (f'{HEADER}\n"1",{ROW}\n', "col.names=NA"),
+        (f"# {HEADER}\n{ROW}\n".replace(",", " "), "separated by spaces"),
+        ('"amp" "cor" "phase" "inc"\n"1" 0.2 0.85 -8.8 0.8\n', "separated by spaces"),
         (f"{HEADER},id{ROW},1{ROW},2", "--data-binary"),
         ("amplitude=0.2&coherence=0.85", "neither a table nor JSON"),
         (f"id,{HEADER}\nSüd,{ROW}\n".encode("cp1252"), "not UTF-8"),
@@ -128,6 +131,11 @@ def test_names_that_clash(respond):
 def test_faults_are_named(respond, body, message):
     with pytest.raises(TableError, match=message):
         respond(body)
+
+
+def test_a_lone_dash_is_no_formula(respond):
+    rows = respond(f"note,{HEADER}\n-,{ROW}\n-A1,{ROW}\n").splitlines()[1:]
+    assert [row.split(b",")[0] for row in rows] == [b"-", b"'-A1"]
 
 
 def test_a_feature_given_twice(respond):

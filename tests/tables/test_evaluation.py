@@ -72,6 +72,13 @@ def test_printed(fake_models, tmp_path):
     assert more["rows"] == scores["rows"] + 1
 
 
+@pytest.mark.parametrize("command", ["predict", "evaluate"])
+def test_a_table_for_another_model_is_told_how_to_choose_one(fake_models, tmp_path, command):
+    (path := tmp_path / "rows.csv").write_bytes(labelled().replace(b"amp", b"dem"))
+    said = CliRunner().invoke(root, [command, str(path), "--models-dir", str(fake_models)]).stderr
+    assert "fake cannot answer. Missing amplitude" in said and "--model" in said
+
+
 def test_scores_on_the_training_table_come_with_a_caution(fake, tmp_path):
     data = fake.manifest.data.model_copy(update={"sha256": hashlib.sha256(labelled()).hexdigest()})
     publish_fake(tmp_path / "models", data=data)
@@ -79,3 +86,27 @@ def test_scores_on_the_training_table_come_with_a_caution(fake, tmp_path):
         (tmp_path / "rows.csv").write_bytes(labelled(rows))
         notes = run(tmp_path / "rows.csv", tmp_path / "models").stderr
         assert ("trained on this table" in notes) == cautioned
+
+
+@pytest.mark.parametrize(
+    ("names", "cells"),
+    [
+        ("observed_snow_depth,snow_depth,lower,upper,status,note", "3,1,0,2,ok,a"),
+        ("status,snow_depth,upper,lower,observed_snow_depth", "ok,1,2,0,3"),
+        ("snow_depth,observed_snow_depth", "1,3"),
+        ("observed_snow_depth", "3"),
+        ("snow_depth,lower,upper,status,Depth (cm)", "1,0,2,ok,300"),
+        ("snow_depth,lower,upper,status,snow_depth", "1,0,2,ok,3"),
+    ],
+)
+def test_observed_depths_are_found_in_answers_that_were_edited(fake, respond, names, cells):
+    edited = f"amp,cor,phase,inc,{names}\n0.2,0.85,-8.8,0.8,{cells}\n".encode()
+    for body in (edited, respond(edited)):
+        assert evaluate(fake, read(body)).scores.bias == -2
+
+
+def test_answers_that_are_answered_again_do_not_become_observations(fake, respond):
+    twice = respond(respond(labelled(target="id")))
+    assert b"id,input_snow_depth,input_lower," in twice
+    with pytest.raises(MissingFeaturesError, match="snow_depth"):
+        evaluate(fake, read(twice))
