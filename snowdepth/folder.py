@@ -159,4 +159,9 @@ def find_folder(models_dir: str | os.PathLike[str] | None = None) -> ModelFolder
 
 def load(name: str | None = None, models_dir: str | os.PathLike[str] | None = None) -> "Model":
     """Open NAME, NAME@VERSION, or the folder's default model."""
+    if not isinstance(name, str | None):
+        raise UnknownModelError(
+            f"Give a model's name, not {name!r}, and its folder as models_dir: "
+            "load('radar-forest', models_dir='models')."
+        )
     return find_folder(models_dir).load(name)

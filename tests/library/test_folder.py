@@ -122,6 +122,11 @@ def test_the_models_command(tmp_path):
     assert "The models are: one, two" in models("show", "three").stderr
 
 
+def test_load_takes_a_name_and_not_a_path(tmp_path):
+    with pytest.raises(UnknownModelError, match="models_dir"):
+        snowdepth.load(tmp_path / "fake")
+
+
 def test_scores_survive_zero_and_constant_depths():
     scores = score(np.array([0.0, 1, 2]), np.array([0.5, 1.5, 2.5]))
     assert (scores.rmse, scores.bias, scores.mape) == (0.5, 0.5, 37.5)
