@@ -84,10 +84,14 @@ def test_refusals_are_logged_by_request_id_and_keys_never_are(keyed_server, clie
 
 
 def test_strangers_cannot_flood_the_log(keyed_server, stranger):
-    for _ in range(100):
-        stranger.get("/models")
-    warnings = [entry for entry in keyed_server.logged("request") if entry["level"] == "warning"]
-    assert max(Counter(entry["time"][:19] for entry in warnings).values()) == WARNINGS_A_SECOND
+    def flood():
+        for _ in range(100):
+            stranger.get("/models")
+        warnings = [x for x in keyed_server.logged("request") if x["level"] == "warning"]
+        busiest = max(Counter(entry["time"][:19] for entry in warnings).values())
+        return busiest >= WARNINGS_A_SECOND and busiest
+
+    assert until(flood) == WARNINGS_A_SECOND
 
 
 def test_beyond_loopback_one_key_is_made_for_all_workers(tmp_path):

@@ -1,25 +1,17 @@
-"""The default limits, against one server whose processor time and peak memory are watched."""
+"""The default limits, on a server whose memory is capped. benchmarks/limits.py times them."""
 
-import gzip
-import io
-import json
-import re
 import socket
-from contextlib import ExitStack
-from pathlib import Path
+import sys
+from contextlib import ExitStack, contextmanager
 
-import numpy as np
-import psutil
-import pyarrow as pa
 import pytest
-from pyarrow import parquet
 
 from tests.fakes import RADAR, publish_fake
 from tests.live import live_server, until
 from tests.service.callers import begin, json_reply, post_head, refused
+from tests.service.excess import EXCESSES, MIB, awaited_upload, capped_server, post, send
 
-MIB = 2**20
-MEMORY_CAP = 700 * MIB
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory limits")
 
 
 @pytest.fixture(scope="module")
@@ -31,106 +23,34 @@ def models(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(models):
-    with live_server(models) as server:
+    with capped_server(models) as server:
         yield server
 
 
 @pytest.fixture(scope="module")
 def impatient(models):
-    with live_server(models, "--stall-seconds", 1, "--max-work-mib", 8) as server:
+    with live_server(models, "--stall-seconds", 2, "--max-work-mib", 8) as server:
         yield server
 
 
-@pytest.fixture
-def cheaply(server, unavailable):
-    """Processor time stands for the time to refuse, as other tests cannot stretch it."""
-    if not (status := Path(f"/proc/{server.process.pid}/status")).exists():
-        unavailable("needs /proc")
-    process = psutil.Process(server.process.pid)
-    before = sum(process.cpu_times()[:2])
-    yield
-    assert sum(process.cpu_times()[:2]) - before < 1
-    assert int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) * 1024 < MEMORY_CAP
-    assert server.client.post("/predict", json=RADAR).status_code == 200
+@pytest.mark.parametrize(("make", "refusal"), EXCESSES.values(), ids=EXCESSES)
+def test_each_limit_refuses_under_the_memory_cap(server, make, refusal):
+    assert send(server, make()) == refusal
+    assert server.client.post("/predict", json=RADAR).is_success
 
 
-def as_parquet(table, **options):
-    sink = io.BytesIO()
-    parquet.write_table(table, sink, compression="zstd", **options)
-    return sink.getvalue()
+def test_the_cap_holds_and_the_service_outlives_it(server):
+    """The JSON reader sets aside about eight times the body, though it touches little of it."""
+    response = server.client.post("/predict", content=b"[" + b"{}," * 60_000_000 + b"{}]")
+    assert "short of memory" in refused(response, 503, "busy")["error"]
+    assert server.client.post("/predict", json=RADAR).is_success
 
 
-def as_arrow(table):
-    sink, options = io.BytesIO(), pa.ipc.IpcWriteOptions(compression="zstd")
-    with pa.ipc.new_stream(sink, table.schema, options=options) as stream:
-        stream.write(table)
-    return sink.getvalue()
-
-
-def many_rows():
-    return pa.table({name: np.zeros(2_000_001, np.float32) for name in RADAR})
-
-
-def long_notes():
-    """A gigabyte of text in a thousand rows."""
-    notes = pa.DictionaryArray.from_arrays(np.zeros(1000, np.int32), ["a" * MIB])
-    return pa.table({**{name: [value] * 1000 for name, value in RADAR.items()}, "note": notes})
-
-
-def many_columns():
-    zeros = pa.array(np.zeros(1_000_000))
-    return pa.table(dict.fromkeys([*RADAR, *map(str, range(60))], zeros))
-
-
-TOO_LARGE = {
-    "chunked body": lambda: (b" " * MIB for _ in range(257)),
-    "gzip": lambda: gzip.compress(b"0.2,0.85,-8.8,0.8\n" * MIB) * 64,
-    "CSV rows": lambda: b"amp,cor,phase,inc\n" + b"1,1,1,1\n" * 2_000_001,
-    "JSON rows": lambda: b"[" + b"{}," * 20_000_000 + b"{}]",
-    "JSON columns": lambda: b'{"amp":[' + b"0," * 20_000_000 + b"0]}",
-    "JSON depth": lambda: b'{"amp":' + b"[" * 100_000 + b"]" * 100_000 + b"}",
-    "columns": lambda: json.dumps(dict.fromkeys(range(100_000), 1)),
-    "Parquet rows": lambda: as_parquet(many_rows()),
-    "Parquet text": lambda: as_parquet(long_notes(), store_schema=False),
-    "Arrow rows": lambda: as_arrow(many_rows()),
-    "Arrow cells": lambda: as_arrow(many_columns()),
-}
-
-
-@pytest.mark.parametrize("name", TOO_LARGE)
-def test_each_limit_refuses_quickly_and_within_the_memory_cap(server, cheaply, name):
-    refused(server.client.post("/predict", content=TOO_LARGE[name]()), 413, "too_large")
-
-
-def test_tensors_have_the_same_limits(server, cheaply):
-    tensor = {"name": "amp", "datatype": "FP32", "shape": [2_000_001], "data": [0]}
-    for body in ({"inputs": [tensor]}, {"id": "a" * MIB, "inputs": []}):
-        refused(server.client.post("/v2/models/fake/infer", json=body), 413, "too_large")
-
-
-def test_a_declared_length_is_refused_before_the_body_is_sent(server, cheaply):
-    with begin(server, post_head(256 * MIB + 1)) as caller:
-        assert json_reply(caller)[0] == 413
-
-
-def test_endless_headers_are_refused(server, cheaply):
-    with begin(server, b"GET /healthz HTTP/1.1\r\nX-Long: " + b"a" * 65_536) as caller:
-        assert json_reply(caller)[0] == 431
-
-
-def test_endless_pipelining_is_refused(server, cheaply):
-    with begin(server, b"GET /healthz HTTP/1.1\r\n\r\n" * 1000) as caller:
-        assert json_reply(caller)[0] == 400
-
-
-def test_past_the_work_in_flight_probes_and_lone_rows_still_answer(server, cheaply):
+def test_past_the_work_in_flight_probes_and_lone_rows_still_answer(server):
     def batch():
         return server.client.post("/predict", json=[RADAR] * 100)
 
-    with ExitStack() as uploads:
-        for _ in range(2):
-            head = post_head(256 * MIB, b"Expect: 100-continue\r\n")
-            assert b"100 Continue" in uploads.enter_context(begin(server, head)).recv(100)
+    with awaited_upload(server), awaited_upload(server):
         refused(response := batch(), 503, "busy")
         assert int(response.headers["retry-after"]) > 0
         assert server.client.get("/healthz").is_success
@@ -151,13 +71,19 @@ def test_stalled_callers_are_timed_out(impatient):
             assert caller.recv(1) == b""
 
 
-def test_a_caller_who_never_reads_does_not_keep_its_room(impatient):
+@contextmanager
+def unread_reply(server):
     body = b"amp,cor,phase,inc\n" + b"0.2,0.85,-8.8,0.8\n" * 400_000
-
-    def batch_status():
-        return impatient.client.post("/predict", content=b" " * 2 * MIB).status_code
-
-    with begin(impatient, post_head(len(body)) + body) as caller:
+    with begin(server, post(body)) as caller:
         assert caller.recv(12, socket.MSG_PEEK) == b"HTTP/1.1 200"
-        assert batch_status() == 503
-        until(lambda: batch_status() != 503)
+        yield
+
+
+def test_a_reply_is_work_in_flight_until_it_is_read(server):
+    with unread_reply(server), awaited_upload(server):
+        assert send(server, post_head(256 * MIB)) == (503, "busy")
+
+
+def test_a_caller_who_never_reads_does_not_keep_its_room(impatient):
+    with unread_reply(impatient):
+        until(lambda: send(impatient, post(b" " * 2 * MIB)) == (422, "bad_table"))
