@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict
 
+from snowdepth.features import identify
+
 if TYPE_CHECKING:
     from snowdepth.tables.table import Table
 
@@ -97,9 +99,9 @@ def table_labels(table: "Table") -> dict[str, set[str]]:
     from snowdepth.tables.values import read_text
 
     return {
-        label: {text.strip() for text in set(read_text(table, position))} - {""}
+        label: {" ".join(text.split()) for text in set(read_text(table, position))} - {""}
         for position, name in enumerate(table.names)
-        if (label := name.strip().casefold()).startswith(PREFIX)
+        if (label := identify(name)[0]).startswith(PREFIX)
     }
 
 

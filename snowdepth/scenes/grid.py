@@ -12,9 +12,9 @@ from rasterio.windows import Window, subdivide
 
 from snowdepth.arrays import Array, Floats
 from snowdepth.scenes.errors import SceneError
+from snowdepth.scenes.places import EARTH_RADIUS
 
 WGS84 = CRS.from_epsg(4326)
-_EARTH_RADIUS = 6_371_000  # m
 # 150 full UAVSAR scenes. More is a slip in --spacing, and would fill the disk.
 _MOST_PIXELS = 5_000_000_000
 
@@ -81,7 +81,7 @@ class Grid:
         """A pixel's width and height in metres, at the grid's centre."""
         if self.crs.is_geographic:
             _, latitude = self.transform @ (self.width / 2, self.height / 2)
-            north = math.radians(_EARTH_RADIUS)
+            north = math.radians(EARTH_RADIUS)
             east = north * math.cos(math.radians(latitude))
         else:
             east = north = self.crs.linear_units_factor[1]

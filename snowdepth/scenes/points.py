@@ -13,11 +13,13 @@ from rasterio.windows import Window
 from snowdepth.arrays import Array, Floats
 from snowdepth.checks import check_columns
 from snowdepth.errors import FeatureError, TableError
-from snowdepth.features import TARGET, find_column, quantity
+from snowdepth.features import TARGET, quantity
 from snowdepth.provenance import PREFIX, read_labels, table_labels
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid, describe_place, reproject_points
 from snowdepth.scenes.layer import File
+from snowdepth.scenes.places import DEGREES, coordinate_columns
+from snowdepth.scenes.units import check_depths
 from snowdepth.tables.answered import without_answers
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table
@@ -28,7 +30,6 @@ if TYPE_CHECKING:
 
 PointSource: TypeAlias = Union[File, "pd.DataFrame"]
 
-_DEGREES = ("longitude", "latitude")
 _PROJECTED = (("easting", "northing"), ("x", "y"))
 _TILE = 512
 
@@ -69,12 +70,13 @@ def place_points(source: PointSource, grid: Grid, raster: str, crs: str | None =
     table = without_answers(table)
     labels, notes = table_labels(table), []
     try:
-        pair, stated = _coordinate_columns(table, crs)
-        x, y, depth = values = read_values(table, (*pair, TARGET))
-        check_columns(values, (*pair, TARGET))
+        pair, places, stated = _read_places(table, crs)
+        (depth,) = read_values(table, (TARGET,))
+        check_columns(places, pair)
+        check_depths(depth)
     except (FeatureError, TableError) as error:
         raise TableError(f"Cannot use {label} as field points. {error}") from error
-    placed = np.isfinite(x) & np.isfinite(y)
+    (x, y), placed = places, np.isfinite(places).all(axis=0)
     measured = (depth >= 0) & (depth <= quantity(TARGET).high)
     if not (placed & measured).any():
         raise TableError(f"No row of {label} has both coordinates and a possible depth.")
@@ -93,7 +95,7 @@ def place_points(source: PointSource, grid: Grid, raster: str, crs: str | None =
     columns, rows = grid.positions(x, y, stated or grid.crs)
     inside = grid.holds(columns, rows)
     if not (usable := inside & measured).any():
-        middle = np.median(values[:2, placed], axis=1, keepdims=True)
+        middle = np.median(places[:, placed], axis=1, keepdims=True)
         place = describe_place(*reproject_points(stated or grid.crs, WGS84, *middle)[:, 0])
         raise SceneError(
             f"The points in {label} do not overlap {raster}: they lie {place}, and it lies "
@@ -114,13 +116,15 @@ def place_points(source: PointSource, grid: Grid, raster: str, crs: str | None =
     )
 
 
-def _coordinate_columns(table: Table, crs: str | None) -> tuple[tuple[str, str], CRS | None]:
+def _read_places(table: Table, crs: str | None) -> tuple[tuple[str, str], Floats, CRS | None]:
     """Longitude and latitude need no CRS, so they come first unless a projected one is stated."""
     stated = _parse_crs(crs) if crs else None
-    pairs = _PROJECTED if stated and stated.is_projected else (_DEGREES, *_PROJECTED)
-    for pair in pairs:
-        if all(find_column(table.names, name) for name in pair):
-            return pair, stated or (WGS84 if pair == _DEGREES else None)
+    pairs = _PROJECTED if stated and stated.is_projected else (DEGREES, *_PROJECTED)
+    if found := list(coordinate_columns(table, pairs)):
+        # A field sheet may have columns for both kinds, and only one kind filled in.
+        filled = (each for each in found if 2 * np.isfinite(each[1]).all(0).sum() >= table.rows)
+        pair, places = next(filled, found[0])
+        return pair, places, stated or (WGS84 if pair == DEGREES else None)
     wanted = ", or ".join(" and ".join(pair) for pair in pairs)
     given = ", ".join(repr(name[:60]) for name in table.names[:20])
     raise TableError(f"It needs the columns {wanted}. It has: {given}.")

@@ -28,6 +28,7 @@ from snowdepth.scenes.layer import (
     is_wrapped,
     without_fill,
 )
+from snowdepth.scenes.units import unit_symbol
 
 # GDAL's own default is 5% of the machine's memory, which it fills with blocks never read again.
 _LEAST_CACHE, _MOST_CACHE = 64 * 2**20, 512 * 2**20
@@ -99,7 +100,7 @@ def open_raster(given_name: str, source: File) -> RasterLayer:
         grid = _grid(dataset, file)
         dtype, nodata = dataset.dtypes[band - 1], dataset.nodatavals[band - 1]
         scale, offset = dataset.scales[band - 1], dataset.offsets[band - 1]
-        with_unit = identify_layer(f"{given_name} {dataset.units[band - 1] or ''}")
+        unit = unit_symbol(dataset.units[band - 1] or "")
         flags = dataset.mask_flag_enums[band - 1]
         tags = dataset.tags()
         striped = dataset.block_shapes[band - 1][1] == grid.width or dataset.driver == "VRT"
@@ -109,7 +110,12 @@ def open_raster(given_name: str, source: File) -> RasterLayer:
             f"{file} holds complex numbers, so it cannot be {name}. An interferogram's phase is "
             f"wrapped: unwrap it first, or name the layer {WRAPPED_PHASE}."
         )
-    if with_unit[0] == name:
+    if (name, unit) == ("amplitude", "db"):
+        raise SceneError(
+            f"{file} is in decibels. Convert it to linear amplitude with 10 ** (dB / 20), or "
+            "name the layer amplitude_db, as a feature of your own."
+        )
+    if (with_unit := identify_layer(f"{given_name} {unit}"))[0] == name:
         factor = with_unit[1]
     fills: tuple[float, ...] = () if nodata is None else (nodata,)
     if (scale, offset) == (1, 0):

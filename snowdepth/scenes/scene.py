@@ -10,11 +10,12 @@ from rasterio.windows import Window
 
 from snowdepth.arrays import Floats
 from snowdepth.errors import MissingFeaturesError, OutputError
-from snowdepth.features import COORDINATE_PAIRS, TARGET
+from snowdepth.features import TARGET
 from snowdepth.provenance import PREFIX, Provenance
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid
 from snowdepth.scenes.layer import WRAPPED_PHASE, File, Layer, Product
+from snowdepth.scenes.places import COORDINATES, DEGREES
 from snowdepth.scenes.raster import open_raster
 from snowdepth.scenes.resampling import read_onto
 from snowdepth.scenes.survey import survey
@@ -22,7 +23,6 @@ from snowdepth.scenes.uavsar import open_ground_range, open_uavsar
 
 # The first of these that a scene has sets its grid, so the order of the flags does not.
 _RADAR = ("unwrapped_phase", WRAPPED_PHASE, "coherence", "amplitude")
-_COORDINATES = [name for pair in COORDINATE_PAIRS for name in pair]
 
 
 @dataclass
@@ -74,7 +74,7 @@ class Scene:
 
     def _require(self, names: Sequence[str]) -> None:
         # A model may have been trained on the coordinates that `sample` wrote.
-        derived = ("longitude", "latitude", *(("x", "y") if self.grid.is_in_metres else ()))
+        derived = (*DEGREES, *(("x", "y") if self.grid.is_in_metres else ()))
         if lacking := [name for name in names if name not in (*self.layers, *derived)]:
             reasons = "".join(f" {self.absent[name]}" for name in lacking if name in self.absent)
             raise MissingFeaturesError(
@@ -127,7 +127,7 @@ def _open_layer(name: str, file: File) -> Layer:
             f"{name} is what the model estimates. Give lidar as --target, or name the layer for "
             "its source, such as sentinel1_depth."
         )
-    if not layer.name or layer.name in _COORDINATES or layer.name.startswith(PREFIX):
+    if not layer.name or layer.name in COORDINATES or layer.name.startswith(PREFIX):
         raise SceneError(
             f"{name!r} cannot name a layer. Use a word that is not a coordinate's name or scene_*."
         )

@@ -9,9 +9,11 @@ from rasterio.windows import Window, subdivide
 from snowdepth.arrays import Array
 from snowdepth.checks import ColumnCheck
 from snowdepth.errors import FeatureError
+from snowdepth.features import TARGET
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import Grid
 from snowdepth.scenes.layer import WRAPPED_PHASE, Layer, is_wrapped
+from snowdepth.scenes.units import check_depths
 
 _PATCH_SHAPE = (16, 512)
 _SCATTERED_PATCHES = 48
@@ -27,7 +29,7 @@ def survey(layer: Layer, grid: Grid, grid_source: Layer) -> None:
             f"the second {grid.whereabouts()}. If they show the same ground, one has a wrong CRS."
         )
     units, wrapping, seen = ColumnCheck([layer.name]), _Wrapping(), 0
-    is_phase = layer.name == "unwrapped_phase"
+    is_phase, depths = layer.name == "unwrapped_phase", []
     for count, patch in enumerate(_patches(shared), 1):
         pixels = layer.read(patch)
         if np.iscomplexobj(pixels):
@@ -35,6 +37,8 @@ def survey(layer: Layer, grid: Grid, grid_source: Layer) -> None:
         values = pixels[~np.isnan(pixels)].astype(np.float64)
         seen += len(values)
         units.add(values[None])
+        if layer.name == TARGET:
+            depths.append(values)
         if len(values):
             wrapping.add(pixels)
         in_doubt = seen < _ENOUGH_VALUES or (is_phase and wrapping.is_undecided)
@@ -42,6 +46,8 @@ def survey(layer: Layer, grid: Grid, grid_source: Layer) -> None:
             break
     try:
         units.verify()
+        if depths:
+            check_depths(np.concatenate(depths))
     except FeatureError as error:
         raise FeatureError(
             f"In the pixels read from {layer.file}, {error}", error.features

@@ -41,6 +41,8 @@ def test_the_probes_against_the_lidar_mosaic(real_data):
         (("x", "y"), "EPSG:32613", "EPSG:32613", {"lon": 0, "lat": 0}),
         (("x", "y"), "EPSG:32613", None, {"scene_crs": "EPSG:32613"}),
         (("easting", "northing"), UTM, None, {}),
+        (("UTM_E", "UTM_N"), UTM, None, {"lon": np.nan, "lat": np.nan}),
+        (("Long", "Lat (WGS84)"), "EPSG:4326", None, {}),
     ],
 )
 def test_ways_to_give_coordinates(depth_map, names, crs, stated, extra):
@@ -88,3 +90,15 @@ def test_a_models_own_answers_are_never_taken_for_field_depths(depth_map):
     answers = {"snow_depth": 9, "lower": 8, "upper": 10, "status": "ok"}
     points = pd.DataFrame({"x": X, "y": Y, "observed_snow_depth": DEPTHS, **answers})
     assert evaluate_map(depth_map, points).scores.bias == pytest.approx(-0.3)
+
+
+def test_shallow_snow_in_centimetres_is_not_taken_for_metres(tmp_path):
+    depth = np.array([8, 12, 15, 18, 22, 25, 35])
+    points = pd.DataFrame({"x": WEST + 5 + 10 * np.arange(7), "y": NORTH - 5})
+    in_m = write_raster(tmp_path / "m.tif", [depth / 100])
+    in_cm = write_raster(tmp_path / "cm.tif", [depth])
+    for raster, probed in (in_m, depth), (in_cm, depth / 100):
+        with pytest.raises(SnowdepthError, match="centimetres"):
+            evaluate_map(raster, points.assign(depth=probed))
+    named = evaluate_map(f"snow_depth_cm={in_cm}", points.assign(depth_cm=depth))
+    assert named.scores.rmse == pytest.approx(0, abs=1e-6)

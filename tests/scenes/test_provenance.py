@@ -37,7 +37,7 @@ def test_known_to_differ(model, differs):
 def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
     path = tmp_path / "a.csv"
     path.write_text(
-        "depth;Scene_Grid_Spacing;scene_simulated;scene_sensor\n1,5;5,4;TRUE;UAVSAR\n2,5;;;\n"
+        "depth;Scene Grid Spacing;scene_simulated;scene_sensor\n1,5;5,4;TRUE;UAVSAR\n2,5;;;\n"
     )
     assert table_provenance(read_file(path)) == Provenance(
         grid_spacing=5.4, simulated=True, sensor="UAVSAR"

@@ -70,6 +70,27 @@ def test_a_stated_unit_is_converted(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("name", "unit", "expected"),
+    [
+        ("dem", "metre", 90),
+        ("dem", "foot", 27.432),
+        ("dem", "US survey foot", 27.432),
+        ("vegetation_height", "Centimeters", 0.9),
+        ("phase", "degree", np.pi / 2),
+    ],
+)
+def test_a_bands_unit_spelt_out(tmp_path, name, unit, expected):
+    assert_allclose(read(name, write_raster(tmp_path / "a.tif", [[90]], units=[unit])), expected)
+
+
+def test_decibels_above_zero_are_known_by_the_bands_unit(tmp_path):
+    file = write_raster(tmp_path / "a.tif", [[20, 35]], units=["dB"])
+    with pytest.raises(SnowdepthError, match="is in decibels"):
+        read("amplitude", file)
+    assert_allclose(read("amplitude_db", file), [[20, 35]])
+
+
+@pytest.mark.parametrize(
     ("name", "low", "high", "cause"),
     [
         ("inc", 1, 60, "degrees"),

@@ -55,13 +55,17 @@ def test_degrees_become_metres_across_the_antimeridian():
     assert (east[1] - east[0], north[2] - north[0]) == pytest.approx((1112, 1112), abs=2)
 
 
-@pytest.mark.parametrize("names", [{}, {"lon": "x", "lat": "y"}])
+@pytest.mark.parametrize(
+    "names",
+    [("lon", "lat"), ("x", "y"), ("Long", "Lat"), ("long_dd", "lat_dd"), ("POINT_X", "POINT_Y")],
+)
 def test_longitude_and_latitude_shape_the_folds(names):
     frame = survey(400).assign(
         lon=-108 + np.arange(400) % 20e0 / 1e3, lat=39 + np.arange(400) / 2e4
     )
     frame.loc[0, "lat"] = None
-    rows = read_rows(frame.rename(columns=names))
+    rows = read_rows(frame.rename(columns={"lon": names[0], "lat": names[1]}))
+    assert set(rows.left_out) == set(names)
     assert rows.data.dropped == {"no coordinates": 1}
     assert "20 spatial blocks, 500 m wide" in Study(rows, 500).folds.description
 

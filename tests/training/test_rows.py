@@ -49,6 +49,10 @@ def test_dropped_rows_are_counted_by_reason(tmp_path):
         ("swe_mm", DEPTH * 280 + 30 * NOISE, "the depth itself"),
         ("Probe depth", DEPTH + 0.2 * NOISE, "the depth itself"),
         ("aso", DEPTH * 100 + NOISE, "the depth itself"),
+        ("y_log", np.log(DEPTH), "the depth itself"),
+        ("scaled", (DEPTH - 1.5) / 0.5, "the depth itself"),
+        ("snow_on", (TABLE.elevation + DEPTH).round(2), "from 'elevation' by the depth"),
+        ("snow_off", TABLE.elevation - DEPTH, "from 'elevation' by the depth"),
         ("density", np.where(NOISE > 1, 250, np.nan), "mostly empty"),
     ],
 )
@@ -77,6 +81,12 @@ def test_named_features_and_target_are_converted():
     assert rows.features == ("unwrapped_phase", "x", "incidence_angle")
     assert rows.depth == pytest.approx(DEPTH)
     assert rows.values[2] == pytest.approx(np.pi / 4)
+
+
+@pytest.mark.parametrize(("target", "unit"), [("HS (feet)", 0.3048), ("hs_centimeters", 0.01)])
+def test_a_targets_unit_spelt_out(target, unit):
+    frame = TABLE[FEATURES].assign(**{target: DEPTH / unit})
+    assert read_rows(frame, target).depth == pytest.approx(DEPTH)
 
 
 def test_a_spreadsheets_table_gives_the_same_rows(tmp_path):

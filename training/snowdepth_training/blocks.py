@@ -4,9 +4,9 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from snowdepth.arrays import Array, Floats
+from snowdepth.scenes.places import EARTH_RADIUS
 from snowdepth_training.sampling import sample_rows
 
-_EARTH_RADIUS = 6_371_000  # m
 _FEWEST_BLOCKS = 15
 _MOST_BLOCKS = 200
 
@@ -16,7 +16,7 @@ def local_metres(longitude: Floats, latitude: Floats) -> Floats:
     east, north = np.radians(longitude), np.radians(latitude)
     middle = np.arctan2(np.sin(east).mean(), np.cos(east).mean())
     east = (east - middle + np.pi) % (2 * np.pi) - np.pi
-    return np.array([_EARTH_RADIUS * east * np.cos(north), _EARTH_RADIUS * (north - north.mean())])
+    return np.array([EARTH_RADIUS * east * np.cos(north), EARTH_RADIUS * (north - north.mean())])
 
 
 def block_numbers(metres: Floats, size: float) -> Array:

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from snowdepth.arrays import Floats
+from snowdepth.arrays import Array, Floats
 from snowdepth.errors import FeatureError, MissingFeaturesError
 from snowdepth.features import (
-    COORDINATE_PAIRS,
     LARGEST,
     QUANTITIES,
     TARGET,
@@ -19,21 +18,23 @@ from snowdepth.features import (
     match_features,
 )
 from snowdepth.provenance import PREFIX
+from snowdepth.scenes.places import COORDINATES
+from snowdepth.scenes.units import unit_symbol
 from snowdepth.tables.answered import OBSERVED
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_column
 from snowdepth_training.sampling import sample_rows
 
 _DEPTH_UNITS = QUANTITIES[TARGET].suffixes
-_COORDINATES = {name for pair in COORDINATE_PAIRS for name in pair}
 # Matched against a name's words, joined by underscores.
 _NOT_FEATURES = {
     "an id or an index": r"(.*_)?(id|fid|oid|uid|objectid|key|no|nr|num|number|fold|split)"
     r"|id_.*|(unnamed|index|idx|level_\d|point|pixel|sample|site|station|record)(_?\d+)?|"
     r"|(row|system|point|pixel|sample)_(index|idx)|index_level_\d+",
     "a coordinate": r"((point|pixel|map|geo|grid|centre|center|centroid)_)?[xy](_?(coord|utm).*)?"
-    r"|(.*_)?(lon|long|lat|longitude|latitude|easting|northing)"
-    r"|(utm|coord|lon|lat|longitude|latitude|easting|northing)(_.*)?|utm[enxy]"
+    r"|(.*_)?(lon|long|lng|lat|longitude|latitude|easting|northing)"
+    r"|(utm|coord|(gps_)?(lon|lng|lat|longitude|latitude)|easting|northing)(_.*)?|utm[enxy]"
+    r"|(gps_)?long_(dd|decimal|deg|wgs).*"
     r"|row|col|column|line|zone|epsg|crs",
     "a date or a time": r"(.*_)?(date|time|datetime|timestamp|year|month|day|doy|dowy|hour)"
     r"|(date|datetime|timestamp|time)_.*",
@@ -65,7 +66,7 @@ def find_target(names: Sequence[str], target: str | None) -> Match:
             f"The columns are: {', '.join(repr(name[:60]) for name in names[:40])}."
         )
     name, factor = identify(names[position])
-    return Match(position, _DEPTH_UNITS.get(name.rpartition("_")[2], factor))
+    return Match(position, _DEPTH_UNITS.get(unit_symbol(name.rpartition("_")[2]), factor))
 
 
 def named_features(names: Sequence[str], asked: Sequence[str], target: int) -> tuple[str, ...]:
@@ -83,7 +84,7 @@ def choose_features(
     table: Table, target: int, depth: Floats
 ) -> tuple[tuple[str, ...], dict[str, str]]:
     """The canonical features, and the reason that each other column is left out."""
-    features, left_out = [], {}
+    features, left_out = {}, {}
     for position, column in enumerate(table.names):
         if position == target:
             continue
@@ -94,14 +95,17 @@ def choose_features(
         if reason:
             left_out[column] = reason
         else:
-            features.append(name)
+            features[position] = name
+    for position, other in _snow_surfaces(table, features, depth).items():
+        left_out[table.names[position]] = f"apart from {table.names[other]!r} by the depth itself"
+        del features[position]
     if not features:
         reasons = "; ".join(f"{name!r} is {why}" for name, why in list(left_out.items())[:20])
         raise FeatureError(
             f"No column can be a feature: {reasons or 'there is only the depth'}. "
             "Add some, or name them with --features."
         )
-    return tuple(dict.fromkeys(features)), left_out
+    return tuple(dict.fromkeys(features.values())), left_out
 
 
 def _reason_in_name(column: str) -> str | None:
@@ -110,7 +114,7 @@ def _reason_in_name(column: str) -> str | None:
         return "the scene's provenance"
     if name in (TARGET, OBSERVED):
         return "another depth"
-    if name in QUANTITIES and name not in _COORDINATES:
+    if name in QUANTITIES and name not in COORDINATES:
         return None
     words = identify(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column))[0]  # SiteID is site_id
     return next((why for why, form in _NOT_FEATURES.items() if re.fullmatch(form, words)), None)
@@ -138,8 +142,32 @@ def _leaks(name: str, values: Floats, depth: Floats) -> bool:
     """A name alone does not decide: a poor retrieval of depth from another sensor is a feature."""
     if len(depth) < 3 or not (np.ptp(values) and np.ptp(depth)):
         return False
-    if _DEPTH_LIKE.fullmatch(name):
-        return bool(abs(pd.Series(values).corr(pd.Series(depth), "spearman")) > 0.5)
-    gaps = (np.quantile(np.abs(values * factor - depth), 0.8) for factor in _DEPTH_UNITS.values())
-    quartiles = np.quantile(depth, [0.25, 0.75])
-    return bool(min(gaps) < 0.1 * np.ptp(quartiles))
+    # The depth's logarithm or standard score has its ranks, and no measurement comes that near.
+    most = 0.5 if _DEPTH_LIKE.fullmatch(name) else 0.99
+    if abs(pd.Series(values).corr(pd.Series(depth), "spearman")) > most:
+        return True
+    return bool(_equal_depth(np.outer(list(_DEPTH_UNITS.values()), values), depth).any())
+
+
+def _snow_surfaces(table: Table, features: dict[int, str], depth: Floats) -> dict[int, int]:
+    """Lidar depth is one surface less another. Each column to drop, and the other of its pair."""
+    rows = np.flatnonzero(np.abs(depth) <= LARGEST)
+    rows, at = rows[sample_rows(200, len(rows))], list(features)
+    if not (len(rows) and at):
+        return {}
+    columns = np.array([read_column(table, each, refuse_ambiguous=False)[rows] for each in at])
+    columns[np.abs(columns) > LARGEST] = np.nan
+    found = {}
+    for top, surface in zip(at, columns, strict=True):
+        for ground in np.compress(_equal_depth(surface - columns, depth[rows]), at).tolist():
+            if features[top] not in QUANTITIES:
+                found[top] = ground
+            elif features[ground] not in QUANTITIES:
+                found[ground] = top
+    return found
+
+
+def _equal_depth(candidates: Floats, depth: Floats) -> Array:
+    """For each row of `candidates`, whether most of it is far nearer the depth than chance."""
+    near = np.abs(candidates - depth) < 0.1 * np.ptp(np.quantile(depth, [0.25, 0.75]))
+    return np.asarray(near.mean(axis=1) >= 0.8)

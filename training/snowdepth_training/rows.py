@@ -12,11 +12,13 @@ import pandas as pd
 import pooch
 
 from snowdepth.arrays import Array, Floats, Values
-from snowdepth.checks import check_columns, describe_fault, limits_of
-from snowdepth.errors import FeatureError, TableError
-from snowdepth.features import LARGEST, NODATA, TARGET, find_column, match_features, quantity
+from snowdepth.checks import check_columns, limits_of
+from snowdepth.errors import TableError
+from snowdepth.features import LARGEST, NODATA, TARGET, match_features
 from snowdepth.manifest import TrainingData
 from snowdepth.provenance import Provenance, table_provenance
+from snowdepth.scenes.places import DEGREES, coordinate_columns
+from snowdepth.scenes.units import check_depths
 from snowdepth.tables.answered import OBSERVED, without_answers
 from snowdepth.tables.frames import frame_table
 from snowdepth.tables.read import read_file
@@ -32,9 +34,8 @@ Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 FEWEST_ROWS = 20
 _FILL_VALUES = (-999999, -99999, -32768, -32767, -999, 9999, 32767, 65535, 99999)
-_DEGREES = ("longitude", "latitude")
 # x and y come last, as nothing says that they are metres.
-_PLACES = (("easting", "northing"), _DEGREES, ("x", "y"))
+_PLACES = (("easting", "northing"), DEGREES, ("x", "y"))
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Rows:
 
     def metres(self) -> Floats | None:
         """Where each row is on the ground."""
-        if self.coordinates is not None and self.coordinate_names == _DEGREES:
+        if self.coordinates is not None and self.coordinate_names == DEGREES:
             return local_metres(*self.coordinates)
         return self.coordinates
 
@@ -65,7 +66,7 @@ def read_rows(source: Source, target: str | None = None, features: Sequence[str]
         table = without_answers(table)
     depth_at = find_target(table.names, target)
     depth = read_column(table, depth_at.column) * depth_at.factor
-    _check_depth(depth)
+    check_depths(depth)
     left_out: dict[str, str] = {}
     if features:
         chosen = named_features(table.names, features, depth_at.column)
@@ -131,21 +132,6 @@ def _open(source: Source) -> tuple[Table, str, str | None]:
     return read_file(path), str(source) if is_named else path.name, sha256
 
 
-def _check_depth(depth: Floats) -> None:
-    """Shallow snow in centimetres is mostly below 30, so the usual check of a column passes it."""
-    known = quantity(TARGET)
-    check_columns(depth[None], (TARGET,))
-    snow = depth[(depth > 0) & (depth < 900)]  # 999 and the like are fill values
-    if len(snow) >= 5 and (np.mean(snow > known.high) > 0.1 or np.median(snow) > 10):
-        if snow.max() > known.high:
-            raise FeatureError(describe_fault(known, float(snow.max())), [TARGET])
-        raise FeatureError(
-            f"Half of the depths are above {np.median(snow):g} m, which looks like centimetres: "
-            "give metres, or name the column snow_depth_cm.",
-            [TARGET],
-        )
-
-
 def _nodata(table: Table, positions: list[int], missing: Array) -> Array:
     found = np.zeros(table.rows, bool)
     for position, gaps in zip(positions, missing, strict=True):
@@ -166,13 +152,12 @@ def _is_fill(column: Floats) -> Array:
 
 def _coordinates(table: Table) -> tuple[Floats | None, tuple[str, str]]:
     """The first pair of columns that puts most rows in three places or more; NaN for the rest."""
-    for pair in _PLACES:
-        if all(find_column(table.names, name) for name in pair):
-            places, limits = read_values(table, pair), limits_of(pair)
-            placed = ((places >= limits[:, :1]) & (places <= limits[:, 1:])).all(axis=0)
-            if placed.mean() >= 0.5 and twin_groups(places[:, placed]).max() >= 2:
-                names = _DEGREES if _look_like_degrees(places[:, placed]) else pair
-                return np.where(placed, places, np.nan), names
+    for pair, places in coordinate_columns(table, _PLACES):
+        limits = limits_of(pair)
+        placed = ((places >= limits[:, :1]) & (places <= limits[:, 1:])).all(axis=0)
+        if placed.mean() >= 0.5 and twin_groups(places[:, placed]).max() >= 2:
+            names = DEGREES if _look_like_degrees(places[:, placed]) else pair
+            return np.where(placed, places, np.nan), names
     return None, _PLACES[-1]
 
 
