@@ -53,6 +53,16 @@ def test_a_family_learns_and_is_served_as_its_pickle_predicts(folder, family):
     assert (answers.snow_depth < answers.upper).all()
 
 
+def test_a_pickle_gives_no_depth_for_a_fill_value_or_a_wrong_unit(folder):
+    pipeline = joblib.load(folder.version_path("site-forest") / PIPELINE)
+    for frame, cause in [
+        (PROBES.assign(elevation=PROBES.elevation.mask(PROBES.index == 7, -9999)), "row 7, elev"),
+        (PROBES.assign(coherence=100 * PROBES.coherence), "a percentage"),
+    ]:
+        with pytest.raises(snowdepth.SnowdepthError, match=cause):
+            pipeline.predict(frame)
+
+
 @pytest.mark.parametrize("family", ["dnn", "forest", "boosting"])
 def test_the_same_seed_gives_the_same_arrays(folder, family, tmp_path):
     first = folder.manifest(f"site-{family}")

@@ -53,7 +53,7 @@ def bring(run, tmp_path):
             "dem",
             "trees",
         ),
-        (ensemble.GradientBoostingRegressor(n_estimators=9), "dem", "trees"),
+        (ensemble.GradientBoostingRegressor(n_estimators=9, random_state=0), "dem", "trees"),
         (
             make_pipeline(
                 preprocessing.RobustScaler(),
@@ -66,7 +66,10 @@ def bring(run, tmp_path):
         ),
         (
             TransformedTargetRegressor(
-                make_pipeline(StandardScaler(), MLPRegressor(hidden_layer_sizes=(6,), max_iter=20)),
+                make_pipeline(
+                    StandardScaler(),
+                    MLPRegressor(hidden_layer_sizes=(6,), max_iter=20, random_state=0),
+                ),
                 transformer=MinMaxScaler(),
             ),
             "dem",
@@ -117,3 +120,17 @@ def test_what_cannot_be_imported(bring, run, tmp_path):
     arguments = ("unseen.csv", "--name", "mine", "--data", "unseen.csv")
     assert "does not open as a pickle" in run("models", "import", *arguments, code=1).stderr
     assert not ModelFolder(tmp_path / "models").names()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        forest(),
+        ensemble.ExtraTreesRegressor(3, random_state=0),
+        TransformedTargetRegressor(forest(), transformer=MinMaxScaler()),
+    ],
+)
+def test_the_whole_table_is_refused_for_a_forest_fitted_to_most_of_it(bring, model):
+    rows, depth = their_table(0, "dem_ft")
+    refused = bring(model.fit(rows[:80], depth[:80]), seed=0, code=1)
+    assert "on many of its rows" in refused.stderr

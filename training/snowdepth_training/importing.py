@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 import pooch
 from sklearn.base import is_classifier
+from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.pipeline import Pipeline
+from sklearn.tree import DecisionTreeRegressor
 
 from snowdepth.arrays import Array, Floats, Values
 from snowdepth.errors import LimitError
@@ -28,8 +30,14 @@ from snowdepth_training.errors import PipelineError
 from snowdepth_training.exports import NoExportError, check_export, export_pipeline, unwrap
 from snowdepth_training.outcome import Outcome, publish_drafts
 from snowdepth_training.rows import Rows, Source, read_rows
+from snowdepth_training.sampling import sample_rows
 from snowdepth_training.steps import NamedFeatures, never_negative
 from snowdepth_training.validation import HeldOut, permutation_losses
+
+_DEEP_TREES = (DecisionTreeRegressor, RandomForestRegressor, ExtraTreesRegressor)
+# A share of rows. A random split of `radar` reaches 0.3, as the table repeats many of its rows.
+_MOST_REMEMBERED = 0.5
+_FEWEST_TO_TELL = 50
 
 
 def import_pipeline(
@@ -59,7 +67,11 @@ def import_pipeline(
     progress("Scoring and calibrating", 1, 3)
     predict = _as_predictor(pipeline)
     _check_metres(predict(rows.values), rows.depth)
-    _refuse_training_rows(model, rows)
+    if _scaler_remembers(model, rows) or _leaves_remember(pipeline, rows):
+        raise PipelineError(
+            f"The model was trained on {rows.data.name}, or on many of its rows, so scores and "
+            "intervals from it would be far too good. Give --data only the rows that were held out."
+        )
     export: dict[str, Array]
     try:
         export = export_pipeline(pipeline, len(columns))
@@ -140,10 +152,15 @@ def _input_columns(model: Any, given: Sequence[str]) -> list[str]:
     return list(given)
 
 
+def _as_given(pipeline: Any, values: Values) -> Any:
+    """Rows as the pipeline was fitted to them: under its column names, if it has any."""
+    names = getattr(pipeline, "feature_names_in_", None)
+    return values.T if names is None else pd.DataFrame(values.T, columns=names)
+
+
 def _as_predictor(pipeline: Any) -> Predictor:
     def predict(values: Values) -> Floats:
-        names = getattr(pipeline, "feature_names_in_", None)
-        rows = values.T if names is None else pd.DataFrame(values.T, columns=names)
+        rows = _as_given(pipeline, values)
         try:
             with warnings.catch_warnings(action="ignore"):
                 return np.asarray(pipeline.predict(rows), np.float64).reshape(len(rows))
@@ -153,19 +170,39 @@ def _as_predictor(pipeline: Any) -> Predictor:
     return predict
 
 
-def _refuse_training_rows(model: Any, rows: Rows) -> None:
+def _scaler_remembers(model: Any, rows: Rows) -> bool:
     """A scaler remembers enough to recognise the very table that it was fitted to."""
     seen: dict[str, Any] = {"data_min_": np.min, "data_max_": np.max, "mean_": np.mean}
-    for scaler in unwrap(model)[0][:1]:
-        if np.all(getattr(scaler, "n_samples_seen_", 0) == len(rows.depth)) and any(
-            np.allclose(remembered, measure(rows.values, axis=1), rtol=1e-6, atol=0)
-            for attribute, measure in seen.items()
-            if (remembered := getattr(scaler, attribute, None)) is not None
-        ):
-            raise PipelineError(
-                f"The model was trained on {rows.data.name}, so scores and intervals from it would "
-                "be far too good. Give --data rows that the model has not seen."
-            )
+    return any(
+        np.allclose(remembered, measure(rows.values, axis=1), rtol=1e-6, atol=0)
+        for scaler in unwrap(model)[0][:1]
+        if np.all(getattr(scaler, "n_samples_seen_", 0) == len(rows.depth))
+        for attribute, measure in seen.items()
+        if (remembered := getattr(scaler, attribute, None)) is not None
+    )
+
+
+def _leaves_remember(pipeline: Any, rows: Rows) -> bool:
+    """Deep trees give many a training row its own depth to the last digit.
+
+    Only depths that occur once count, as 0 or a round number can be hit by skill or by chance.
+    """
+    transforms, regressor, of_depth = unwrap(pipeline)
+    _, first, counts = np.unique(rows.depth, return_index=True, return_counts=True)
+    lone = first[counts == 1]
+    lone = lone[sample_rows(2000, len(lone))]
+    if not isinstance(regressor, _DEEP_TREES) or len(lone) < _FEWEST_TO_TELL:
+        return False
+    trees = getattr(regressor, "estimators_", [regressor])[:20]
+    values, depth = _as_given(pipeline, rows.values[:, lone]), rows.depth[lone, None]
+    with warnings.catch_warnings(action="ignore"):  # a forest's trees have no column names
+        for transform in transforms:
+            values = transform.transform(values)
+        leaves = [tree.predict(values)[:, None] for tree in trees]
+        for transform in of_depth[::-1]:
+            leaves = [transform.inverse_transform(each) for each in leaves]
+    hits = np.isclose(np.hstack(leaves), depth, rtol=3e-7, atol=0)  # to float32's digits
+    return bool(np.mean(hits.mean(axis=1) >= 0.1) > _MOST_REMEMBERED)
 
 
 def _check_metres(predicted: Floats, observed: Floats) -> None:
@@ -175,5 +212,5 @@ def _check_metres(predicted: Floats, observed: Floats) -> None:
         raise PipelineError(
             f"The model predicts about {np.median(predicted):.3g} where depths are about "
             f"{observed.mean():.3g} m. It must predict metres, from features in the units that "
-            "their names state."
+            "their names state, and in the order that it was fitted to."
         )

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 
-from snowdepth.arrays import Array, Floats
+from snowdepth.arrays import Array, Floats, Values
+from snowdepth.checks import check_columns, check_row, limits_of, screen
+from snowdepth.errors import FeatureError
 from snowdepth.features import identify
 from snowdepth.predictors.network import Layer
 from snowdepth.tables.frames import frame_table
@@ -43,9 +45,26 @@ class NamedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, rows: Any) -> Any:
         if isinstance(rows, pd.DataFrame):
-            rows = read_values(frame_table(rows), tuple(self.features)).T
+            rows = self._usable_values(rows).T
         rows = np.asarray(rows, np.float64)
         return pd.DataFrame(rows / self.factors(), columns=self.columns) if self.columns else rows
+
+    def _usable_values(self, frame: pd.DataFrame) -> Values:
+        """A pipeline has no status to give, and trees would answer for NaN without a word."""
+        values = read_values(frame_table(frame), tuple(self.features))
+        status, unusable = screen(values, limits_of(self.features))
+        if unusable:
+            check_columns(values, self.features)
+            first = int(np.flatnonzero(status)[0])
+            try:
+                check_row(values[:, [first]], self.features)
+            except FeatureError as error:
+                raise FeatureError(
+                    f"In row {frame.index[first]}, {error} Or drop such rows ({unusable:,} in "
+                    "all), or use snowdepth.load, which gives each row a status.",
+                    error.features,
+                ) from None
+        return values
 
 
 class KerasNetwork(RegressorMixin, BaseEstimator):  # type: ignore[misc]
