@@ -1,6 +1,5 @@
 import json
 import resource
-import signal
 import subprocess
 import sys
 
@@ -151,23 +150,27 @@ def test_nothing_is_replaced_without_the_flag(tmp_path, out, fake_model):
         map_scene(scene, fake_model, out.with_suffix(".png"))
 
 
-@pytest.mark.parametrize(
-    ("stop", "step"), [(signal.SIGINT, "Mapping"), (signal.SIGTERM, "Compressing")]
-)
+# The command signals itself, since a signal from outside could come after it has finished.
+INTERRUPTED = """
+import signal
+from snowdepth.cli.main import main
+from snowdepth.scenes.quick_look import QuickLook
+
+# A shell's background job ignores Ctrl-C, and so would its children.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+QuickLook.{step} = lambda *arguments: signal.raise_signal(signal.{stop})
+main()
+"""
+
+
+@pytest.mark.parametrize(("stop", "step"), [("SIGINT", "add"), ("SIGTERM", "save")])
 def test_an_interrupted_map_leaves_the_old_one_alone(tmp_path, out, fake_folder, stop, step):
     out.write_text("mine")
-    arguments = [*flags(radar_layers(tmp_path, (1200, 1200))), "--models-dir", fake_folder]
-    with subprocess.Popen(
-        [sys.executable, "-m", "snowdepth", "map", *arguments, "-o", out, "--overwrite"],
-        stderr=subprocess.PIPE,
-        text=True,
-        # A shell's background job ignores Ctrl-C, and so would its children.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        assert f"{step}\n" in iter(process.stderr.readline, "")
-        process.send_signal(stop)
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode == 1
+    command = [sys.executable, "-c", INTERRUPTED.format(stop=stop, step=step), "map"]
+    command += [*flags(radar_layers(tmp_path)), "--models-dir", fake_folder, "--window-size", "16"]
+    done = subprocess.run([*command, "-o", out, "--overwrite"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.split()[-1]) == (1, "Aborted!")
+    assert "Traceback" not in done.stderr
     assert [each.read_text() for each in out.parent.iterdir()] == ["mine"]
 
 
