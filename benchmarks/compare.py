@@ -6,13 +6,14 @@ from types import SimpleNamespace
 
 import click
 
-from benchmarks import command_line, operation, python_api, scene, serving
+from benchmarks import command_line, limits, operation, python_api, scene, serving
 
 PARTS = {
     "python": python_api,
     "http": serving,
     "cli": command_line,
     "operation": operation,
+    "limits": limits,
     "scene": scene,
 }
 

@@ -8,7 +8,7 @@ import numpy as np
 from snowdepth.answers import Status
 from snowdepth.arrays import Array, Floats, Values
 from snowdepth.errors import FeatureError
-from snowdepth.features import LARGEST, Quantity, quantity
+from snowdepth.features import LARGEST, TARGET, Quantity, quantity
 from snowdepth.kernels.jit import kernel
 
 _MISSING, _INVALID = int(Status.MISSING), int(Status.INVALID)
@@ -115,3 +115,18 @@ def describe_fault(known: Quantity, value: float, share: str = "") -> str:
     if known.mistake and _fits_mistake(known, np.array([value]))[0]:
         return f"{fault} It looks like {known.mistake.cause}: {known.mistake.fix}."
     return f"{fault} Check its unit, and that no columns are swapped."
+
+
+def check_depths(depth: Floats) -> None:
+    """Shallow snow in centimetres is mostly below 30, so the usual check of a column passes it."""
+    known = quantity(TARGET)
+    check_columns(depth[None], (TARGET,))
+    snow = depth[(depth > 0) & (depth < 900)]  # 999 and the like are fill values
+    if len(snow) >= 5 and (np.mean(snow > known.high) > 0.1 or np.median(snow) > 10):
+        if snow.max() > known.high:
+            raise FeatureError(describe_fault(known, float(snow.max())), [TARGET])
+        raise FeatureError(
+            f"Half of the depths are above {np.median(snow):g} m, which looks like centimetres: "
+            "give metres, or name it snow_depth_cm.",
+            [TARGET],
+        )

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from snowdepth.answers import STATUS_NAMES, Status
-from snowdepth.checks import check_columns, limits_of, screen
+from snowdepth.checks import check_depths, limits_of, screen
 from snowdepth.errors import TableError
 from snowdepth.features import TARGET
 from snowdepth.model import Model
@@ -36,7 +36,7 @@ def evaluate(model: Model, table: Table, *, extrapolate: bool = False) -> Evalua
     if not table.rows:
         raise TableError("The table has no rows to score.")
     values, target = model.read(table), read_values(without_answers(table), (TARGET,))
-    check_columns(target, (TARGET,))
+    check_depths(target[0])
     answers = model.answer(values, extrapolate=extrapolate)
     known = screen(target, limits_of((TARGET,)))[0]
     answered = ~np.isnan(answers.snow_depth)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from snowdepth.errors import FeatureError, MissingFeaturesError
+from snowdepth.units import unit_symbol
 
 TARGET = "snow_depth"
 NODATA = -9999.0
@@ -120,7 +121,9 @@ _SPELLINGS = {
 
 def identify(column: str) -> tuple[str, float]:
     """A column's canonical name, and the factor that brings its values to the canonical unit."""
-    return _SPELLINGS.get(_key(column)) or ("_".join(_words(column)), 1.0)
+    words = _words(column)
+    key = "".join([*words[:-1], *map(unit_symbol, words[-1:])])
+    return _SPELLINGS.get(key) or ("_".join(words), 1.0)
 
 
 class Match(NamedTuple):

@@ -11,7 +11,7 @@ from rasterio.errors import CRSError
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.checks import check_columns
+from snowdepth.checks import check_columns, check_depths
 from snowdepth.errors import FeatureError, TableError
 from snowdepth.features import TARGET, quantity
 from snowdepth.provenance import PREFIX, read_labels, table_labels
@@ -19,7 +19,6 @@ from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid, describe_place, reproject_points
 from snowdepth.scenes.layer import File
 from snowdepth.scenes.places import DEGREES, coordinate_columns
-from snowdepth.scenes.units import check_depths
 from snowdepth.tables.answered import without_answers
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table

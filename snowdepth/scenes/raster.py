@@ -28,7 +28,7 @@ from snowdepth.scenes.layer import (
     is_wrapped,
     without_fill,
 )
-from snowdepth.scenes.units import unit_symbol
+from snowdepth.units import unit_symbol
 
 # GDAL's own default is 5% of the machine's memory, which it fills with blocks never read again.
 _LEAST_CACHE, _MOST_CACHE = 64 * 2**20, 512 * 2**20

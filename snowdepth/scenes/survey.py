@@ -7,13 +7,12 @@ import numpy as np
 from rasterio.windows import Window, subdivide
 
 from snowdepth.arrays import Array
-from snowdepth.checks import ColumnCheck
+from snowdepth.checks import ColumnCheck, check_depths
 from snowdepth.errors import FeatureError
 from snowdepth.features import TARGET
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import Grid
 from snowdepth.scenes.layer import WRAPPED_PHASE, Layer, is_wrapped
-from snowdepth.scenes.units import check_depths
 
 _PATCH_SHAPE = (16, 512)
 _SCATTERED_PATCHES = 48

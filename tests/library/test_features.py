@@ -16,6 +16,8 @@ from snowdepth.features import identify, match_features
         ("incidence_angle_deg", "incidence_angle", math.pi / 180),
         ("Incidence angle (°)", "incidence_angle", math.pi / 180),
         ("Depth (cm)", "snow_depth", 0.01),
+        ("Elevation (feet)", "elevation", 0.3048),
+        ("depth, centimeters", "snow_depth", 0.01),
         ("bare_earth_dem", "elevation", 1),
         ("Coherence [%]", "coherence", 0.01),
         ("Slope Angle", "slope_angle", 1),

@@ -19,10 +19,10 @@ from snowdepth.features import (
 )
 from snowdepth.provenance import PREFIX
 from snowdepth.scenes.places import COORDINATES
-from snowdepth.scenes.units import unit_symbol
 from snowdepth.tables.answered import OBSERVED
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_column
+from snowdepth.units import unit_symbol
 from snowdepth_training.sampling import sample_rows
 
 _DEPTH_UNITS = QUANTITIES[TARGET].suffixes

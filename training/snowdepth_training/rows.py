@@ -12,13 +12,12 @@ import pandas as pd
 import pooch
 
 from snowdepth.arrays import Array, Floats, Values
-from snowdepth.checks import check_columns, limits_of
+from snowdepth.checks import check_columns, check_depths, limits_of
 from snowdepth.errors import TableError
 from snowdepth.features import LARGEST, NODATA, TARGET, match_features
 from snowdepth.manifest import TrainingData
 from snowdepth.provenance import Provenance, table_provenance
 from snowdepth.scenes.places import DEGREES, coordinate_columns
-from snowdepth.scenes.units import check_depths
 from snowdepth.tables.answered import OBSERVED, without_answers
 from snowdepth.tables.frames import frame_table
 from snowdepth.tables.read import read_file
