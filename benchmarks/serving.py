@@ -14,6 +14,8 @@ from benchmarks.reference import radar_rows, subject
 from benchmarks.results import US, Results
 
 BATCHES = [
+    ("objects", 10, "10-row list of objects"),
+    ("csv", 10, "10-row CSV"),
     ("columns", 100, "100-row JSON columns"),
     ("columns", 10_000, "10,000-row JSON columns"),
     ("objects", 10_000, "10,000-row list of objects"),
@@ -39,7 +41,7 @@ def wrk(running, requests, connections: int, out: Path, cores: str = "1") -> dic
 
 def rows_a_second(running, contender, form: str, size: int) -> float:
     connection, seconds = running.connect(), []
-    while sum(seconds) < 1 and len(seconds) < 15:
+    while sum(seconds) < 1 and len(seconds) < 200:
         request = contender.request(form, radar_rows(size, seed=len(seconds)))
         started = time.perf_counter()
         post(connection, *request)

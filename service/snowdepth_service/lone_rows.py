@@ -18,7 +18,7 @@ from snowdepth.arrays import Values
 from snowdepth.checks import screen
 from snowdepth.errors import SnowdepthError
 from snowdepth.tables.formats import Format
-from snowdepth.tables.json_read import read_lone_object
+from snowdepth.tables.json_plain import read_lone_object
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_values
 from snowdepth.tables.write import write_answers

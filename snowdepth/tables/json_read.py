@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
-import orjson
 import pyarrow as pa
 
 from snowdepth.errors import FeatureError, TableError
@@ -24,27 +23,6 @@ _SHAPES = (
 )
 # Unknown to callers, so that they cannot choose keys that collide.
 _SEED = secrets.randbits(62)
-_LONE_BYTES = 4096
-
-
-def read_lone_object(body: bytes, limits: Limits) -> Table | None:
-    """The usual single request, with no kernel or Arrow call. None for anything less plain."""
-    if len(body) > _LONE_BYTES or body[:1] != b"{" or b"[" in body:
-        return None
-    try:
-        document = orjson.loads(body)
-    except orjson.JSONDecodeError:
-        return None
-    # A key given twice leaves a comma over.
-    if not body.count(b",") + 1 == len(document) <= limits.max_columns:
-        return None
-    columns = []
-    for cell in document.values():
-        # orjson rounds an integer of more than 64 bits to a float.
-        if type(cell) is dict or (type(cell) is float and not -9e18 < cell < 9e18):
-            return None
-        columns.append([cell])
-    return Table(tuple(document), columns, 1, Format.JSON, True)
 
 
 def read_json(body: bytes, limits: Limits) -> Table:
@@ -80,7 +58,7 @@ def read_json(body: bytes, limits: Limits) -> Table:
     if outcome == json_scan.SYNTAX:
         raise TableError(f"The JSON is not valid {_place(data, at)}. {_SHAPES}")
 
-    keyed_rows = rows > 0 or data[np.argmax(data[:_LONE_BYTES] > 0x20)] == ord("[")
+    keyed_rows = rows > 0 or data[np.argmax(data[:4096] > 0x20)] == ord("[")
     if keyed_rows:
         check_density(rows, keys, len(body))
         ends, text, kinds = json_scan.by_column(found, keys, cells, rows)

@@ -20,7 +20,8 @@ from snowdepth.tables.buffers import chunks
 from snowdepth.tables.csv_header import NOT_UTF8
 from snowdepth.tables.csv_read import csv_blocks
 from snowdepth.tables.formats import FILE_LIMITS, SUFFIXES, Format, Limits, table_suffix
-from snowdepth.tables.json_read import read_json, read_lone_object
+from snowdepth.tables.json_plain import read_lone_object, read_small_batch
+from snowdepth.tables.json_read import read_json
 from snowdepth.tables.table import Table
 
 _PEEK_BYTES = 4096
@@ -39,7 +40,7 @@ _JSON_START = re.compile(rb"""(?:\xef\xbb\xbf)?\s*'?(?:\{|\[\s*(?:[][{"\d-]|null
 
 def read_bytes(body: bytes, format: Format | None, limits: Limits) -> Table:
     """`format` is what the sender declared, if anything. `Table.format` is what was found."""
-    if table := read_lone_object(body, limits):
+    if table := read_lone_object(body, limits) or read_small_batch(body, limits):
         return table
     format = _format_of(bytes(body[:_PEEK_BYTES]), format)
     if format is Format.JSON:

@@ -87,6 +87,8 @@ def _raw_numbers(table: Table, position: int, refuse_ambiguous: bool = True) -> 
     column = table.columns[position]
     if isinstance(column, np.ndarray) and column.dtype.kind in "fiu":
         return column
+    if type(column) is list and {*map(type, column)} <= {float, int}:
+        return np.array(column, np.float64)
     from snowdepth.tables.cells import as_numbers
 
     values, ambiguous = as_numbers(column, table.dialect.decimal_mark)

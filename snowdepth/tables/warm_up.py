@@ -9,6 +9,7 @@ from snowdepth.tables.read import read_bytes
 from snowdepth.tables.values import read_values
 from snowdepth.tables.write import encode_table
 
+# Its comma inside a string keeps the JSON off the plain path, which has no kernels.
 _BODIES = (b'[{"x": "0,5", "id": "=a,b"}]', b"x,id\n0.5,a\n")
 
 

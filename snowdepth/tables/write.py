@@ -36,8 +36,8 @@ def media_type(table: Table, format: Format) -> str:
 
 def write_answers(table: Table, answers: Answers, model: "Model", format: Format) -> bytes:
     """The whole body of a response."""
-    if table.single and format is _JSON and type(table.columns[0]) is list:
-        return _lone_answer(table, answers, model)
+    if format is _JSON and table.names and type(table.columns[0]) is list:
+        return _plain_answer(table, answers, model)
     sink = pa.BufferOutputStream()
     write_pieces(sink, encode_answers(table, answers, model, format), format, table.arrow_file)
     # Unlike to_pybytes, this copies without the GIL.
@@ -45,22 +45,24 @@ def write_answers(table: Table, answers: Answers, model: "Model", format: Format
     return body
 
 
-def _lone_answer(table: Table, answers: Answers, model: "Model") -> bytes:
+def _plain_answer(table: Table, answers: Answers, model: "Model") -> bytes:
+    """For what `json_plain` read. orjson writes NaN as null."""
+    part = 0 if table.single else slice(None)
     depth, lower, upper, status = answers
     document = {
         "model": model.name,
         "version": model.version,
-        "snow_depth": depth.item(),
-        "lower": lower.item(),
-        "upper": upper.item(),
-        "status": STATUS_NAMES[status.item()],
+        "snow_depth": depth.tolist()[part],
+        "lower": lower.tolist()[part],
+        "upper": upper.tolist()[part],
+        "status": [STATUS_NAMES[code] for code in status.tolist()][part],
     }
     if len(table.names) > len(model.features):
         used = [match.column for match in match_features(table.names, model.features)]
         kept = [at for at in range(len(table.names)) if at not in used]
         names = returned_names([table.names[at] for at in kept], _JSON)
         for name, at in zip(names, kept, strict=True):
-            document[name] = table.columns[at][0]
+            document[name] = table.columns[at][part]
     return orjson.dumps(document)
 
 
