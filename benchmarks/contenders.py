@@ -31,9 +31,8 @@ class Ours:
         port = free_port()
         flags = "--port", port, "--models-dir", self.models_dir, "--workers", self.workers
         command = on_cores(self.cores, *SNOWDEPTH, "serve", *flags)
-        return server(
-            command, port, self.request("row", radar_rows(1)), {"SNOWDEPTH_API_KEYS": KEY}
-        )
+        env = {"SNOWDEPTH_API_KEYS": KEY}
+        return server(command, port, self.request("row", radar_rows(1)), env, "/readyz")
 
 
 @dataclass

@@ -51,7 +51,6 @@ def run(bench):
         for workers in (1, 2):
             ours = Ours(models_dir, "0,1", workers)
             with ours.start() as running:
-                time.sleep(3)  # the first answer does not wait for every worker
                 for form, size in ("row", 1), ("columns", 100):
                     requests = [ours.request(form, radar_rows(size, seed)) for seed in range(2000)]
                     rate = wrk(running, requests, 32, bench.out, "0,1")["rate"]

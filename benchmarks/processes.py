@@ -47,8 +47,8 @@ def post(connection, path: str, body: bytes, headers: dict) -> bytes:
 
 
 @contextmanager
-def server(command, port: int, first_request, env=None):
-    """Run a server until the block ends. It is up once it answers `first_request`."""
+def server(command, port: int, first_request, env=None, probe=None):
+    """Run a server for the block. It is up once it answers `first_request`, and any `probe`."""
 
     def connect():
         return http.client.HTTPConnection("127.0.0.1", port, timeout=120)
@@ -65,10 +65,16 @@ def server(command, port: int, first_request, env=None):
                     if process.poll() is not None or time.perf_counter() - started > 120:
                         raise
                     time.sleep(0.01)
+            start_seconds = time.perf_counter() - started
+            while probe and time.perf_counter() - started < 120:
+                (connection := connect()).request("GET", probe)
+                if connection.getresponse().status == 200:
+                    break
+                time.sleep(0.1)
             yield SimpleNamespace(
                 port=port,
                 connect=connect,
-                start_seconds=time.perf_counter() - started,
+                start_seconds=start_seconds,
                 mebibytes=lambda: psutil.Process(process.pid).memory_info().rss / 2**20,
             )
         finally:
