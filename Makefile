@@ -2,6 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PRECOMPILE := $(BIN)/python -m snowdepth_service.precompile
 PEERS := .venv-peers
 
 .PHONY: serve install test lint models bench constraints
@@ -43,11 +44,13 @@ $(BIN)/python:
 $(VENV)/.serving: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing snowdepth into $(VENV) ..."
 	$(PIP) --editable .
+	-$(PRECOMPILE)
 	@touch $@
 
 $(VENV)/.everything: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing snowdepth, TensorFlow and the test tools into $(VENV) ..."
 	$(PIP) --editable ".[train,dask,dev]"
+	-$(PRECOMPILE)
 	@touch $@ $(VENV)/.serving
 
 $(PEERS)/.installed: benchmarks/peers/requirements.txt

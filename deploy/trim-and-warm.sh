@@ -14,6 +14,7 @@ rm -rf pyarrow/*flight* pyarrow/libarrow_s3* pyarrow/libarrow_gcs* pyarrow/libar
 find llvmlite pyarrow uvloop fontTools rasterio pandas sklearn kiwisolver matplotlib PIL h5py \
   -type f -name '*.so*' -exec strip {} +
 # The image has the shipped models at /models.
+mv snowdepth/shipped/* /models/
 rm -r snowdepth/shipped
 ln -s /models snowdepth/shipped
 
@@ -22,17 +23,6 @@ python -B -c "import h5py, matplotlib.figure, rasterio.features, rasterio.warp, 
 
 # Bytecode is written only for what the service imports, and the kernels are compiled for the
 # builder's processor. Any other processor compiles its own at the first start.
-export SNOWDEPTH_MODELS_DIR=/source/models
 snowdepth --help >/dev/null
-python - <<'PYTHON'
-import snowdepth_service.tally
-import snowdepth_service.worker
-from snowdepth.folder import find_folder
-from snowdepth.tables.warm_up import warm_up
-
-warm_up()
-snowdepth_service.tally.warm_up()
-folder = find_folder()
-for name in folder.names():
-    folder.load(name).warm_up()
-PYTHON
+python -c "import snowdepth_service.worker"
+python -m snowdepth_service.precompile

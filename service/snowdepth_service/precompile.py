@@ -1,0 +1,20 @@
+"""Fill Numba's cache as part of an install, so that the first start is as quick as later ones.
+
+Run as `python -m snowdepth_service.precompile`.
+"""
+
+from snowdepth.folder import shipped_folder
+from snowdepth.tables.warm_up import warm_up as warm_up_tables
+from snowdepth_service.tally import warm_up as warm_up_tally
+
+
+def precompile() -> None:
+    warm_up_tables()
+    warm_up_tally()
+    folder = shipped_folder()
+    for name in folder.names():
+        folder.load(f"{name}@{folder.versions(name)[0]}").warm_up()
+
+
+if __name__ == "__main__":
+    precompile()
