@@ -21,7 +21,8 @@ def atomic_output(path: Path, *, overwrite: bool) -> Iterator[Path]:
     if path.exists() and not overwrite:
         raise OutputError(f"{path} exists. Pass --overwrite to replace it.")
     final = path.resolve()
-    draft = final.with_name(f".{secrets.token_hex(6)}.partial{path.suffix}")
+    # Writers take the format from the name, so the draft ends as the file does, .json.gz included.
+    draft = final.with_name(f".partial-{secrets.token_hex(6)}{''.join(path.suffixes[-2:])}")
     try:
         draft.touch(exist_ok=False)
     except OSError as error:

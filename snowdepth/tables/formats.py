@@ -41,9 +41,7 @@ def table_suffix(path: Path) -> str:
 
 def output_format(path: Path) -> Format:
     """By suffix. A name with none, such as /dev/stdout, gets CSV."""
-    suffix = table_suffix(path)
-    # A draft of a.csv.gz keeps only its last suffix.
-    if format := SUFFIXES.get(".csv" if suffix in ("", ".partial") else suffix):
+    if format := SUFFIXES.get(table_suffix(path) or ".csv"):
         return format
     raise OutputError(
         f"Cannot tell a format from the name {path}. "

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import numpy as np
@@ -42,6 +43,16 @@ def test_rows_from_lidar_and_what_was_left_out(tmp_path, dem):
     assert_allclose(
         [rows.longitude, rows.latitude], transform(UTM, "EPSG:4326", rows.x, rows.y), atol=1e-8
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.json.gz", b'{"x":['), ("a.tsv.gz", b"x\ty"), ("a.v2.csv.gz", b"x,y")]
+)
+def test_a_compressed_table_is_in_the_format_that_its_name_says(tmp_path, dem, name, start):
+    with open_scene(layers={"dem": dem}) as scene:
+        points = {"x": [WEST + 1], "y": [NORTH - 1], "snow_depth": [1.0]}
+        sample_scene(scene, tmp_path / name, points=pd.DataFrame(points))
+    assert gzip.decompress((tmp_path / name).read_bytes()).startswith(start)
 
 
 def test_fine_lidar_is_averaged_with_its_zeros_and_dips(tmp_path, dem):
