@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from snowdepth.arrays import Floats
+from snowdepth.arrays import Array, Floats
 
 
 class Status(IntEnum):
@@ -28,3 +28,11 @@ class Answers(NamedTuple):
     lower: Floats
     upper: Floats
     status: NDArray[np.uint8]
+
+    def counts(self) -> Array:
+        """The rows in each status, in the order of their codes."""
+        return np.array([np.count_nonzero(self.status == int(code)) for code in Status])
+
+
+def by_status(counts: Array) -> dict[str, int]:
+    return dict(zip(STATUS_NAMES, map(int, counts), strict=True))

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from snowdepth.answers import STATUS_NAMES, Status
+from snowdepth.answers import Status, by_status
 from snowdepth.checks import check_depths, limits_of, screen
 from snowdepth.errors import TableError
 from snowdepth.features import TARGET
@@ -52,12 +52,11 @@ def evaluate(model: Model, table: Table, *, extrapolate: bool = False) -> Evalua
     }
     observed, depth, lower, upper = (each[scored] for each in (target[0], *answers[:3]))
     some = len(observed) > 0
-    counts = np.bincount(answers.status, minlength=len(Status)).tolist()
     return Evaluation(
         model=model.name,
         version=model.version,
         rows=table.rows,
-        statuses=dict(zip(STATUS_NAMES, counts, strict=True)),
+        statuses=by_status(answers.counts()),
         dropped={reason: int(count) for reason, count in dropped.items() if count},
         scores=score(observed, depth) if some else None,
         interval_coverage=np.mean((lower <= observed) & (observed <= upper)) if some else None,

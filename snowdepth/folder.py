@@ -8,6 +8,7 @@ NAME/current.json      ... unless this pins another, until the next one is publi
 import json
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,8 +45,7 @@ class ModelFolder:
 
     def current(self, name: str) -> int:
         if not (known := self.versions(name)):
-            there = ", ".join(self.names()) or "none"
-            raise UnknownModelError(f"There is no model {name[:100]!r}. The models are: {there}.")
+            raise unknown_model(name, self.names())
         try:
             pin = json.loads((self.path / name / PIN_FILE).read_bytes())
             if pin["version"] in known and known[-1] <= pin["through"]:
@@ -105,6 +105,11 @@ class ModelFolder:
 
     def load(self, reference: str | None = None) -> "Model":
         return open_version(self.version_path(reference))
+
+
+def unknown_model(name: str, names: Iterable[str]) -> UnknownModelError:
+    there = ", ".join(sorted(names)) or "none"
+    return UnknownModelError(f"There is no model {name[:100]!r}. The models are: {there}.")
 
 
 def open_version(path: Path) -> "Model":

@@ -41,7 +41,7 @@ class Model:
         self.version = manifest.version
         self.features = manifest.feature_names
         count = len(self.features)
-        self._limits = limits_of(self.features)
+        self.limits = limits_of(self.features)
         self._predictor = predictor or open_predictor(stored, count)
         is_dense = isinstance(self._predictor, Network | Polynomial)
         self._block_rows = _SMALL_BLOCK if is_dense else _LARGE_BLOCK
@@ -64,7 +64,7 @@ class Model:
     def read(self, table: Table) -> Values:
         """This model's features from a whole table. A column in the wrong unit is an error."""
         values = read_values(table, self.features)
-        if screen(values, self._limits)[1]:
+        if screen(values, self.limits)[1]:
             check_columns(values, self.features)
         return values
 
@@ -108,7 +108,7 @@ class Model:
 
     def _answer_block(self, values: Values, extrapolate: bool) -> Answers:
         values = np.ascontiguousarray(values, np.float64)
-        status, unusable = screen(values, self._limits)
+        status, unusable = screen(values, self.limits)
         if unusable:
             values = values.compress(status == _OK, axis=1)
         depth = self._predictor(values)

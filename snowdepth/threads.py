@@ -2,11 +2,18 @@
 
 import math
 import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from snowdepth.errors import SnowdepthError
+
+Part = TypeVar("Part")
+Result = TypeVar("Result", covariant=True)
 
 
 @cache
@@ -33,3 +40,38 @@ def kernel_threads() -> ThreadPoolExecutor:
 if hasattr(os, "register_at_fork"):
     # A forked child has the pool but none of its threads.
     os.register_at_fork(after_in_child=kernel_threads.cache_clear)
+
+
+class Pending(Protocol[Result]):
+    def done(self) -> bool: ...
+
+    def result(self) -> Result: ...
+
+
+def in_order(
+    submit: Callable[[Part], Pending[Result]], parts: Iterable[Part], ahead: Callable[[], int]
+) -> Iterator[Result]:
+    """Each part's result. Unlike Executor.map, no more than `ahead()` of them wait at a time."""
+    pending: deque[Pending[Result]] = deque()
+    for part in parts:
+        pending.append(submit(part))
+        while pending and (len(pending) > ahead() or pending[0].done()):
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+@contextmanager
+def on_threads(
+    work: Callable[[Part], Result], parts: Iterable[Part], *, threads: int = 0, ahead: int = 0
+) -> Iterator[Iterator[Result]]:
+    """Work through a table's blocks or a scene's windows in bounded memory.
+
+    By default it uses every allowed core, with two parts waiting for each.
+    """
+    threads = threads or allowed_cores()
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="snowdepth-part")
+    try:
+        yield in_order(lambda part: pool.submit(work, part), parts, lambda: ahead or 2 * threads)
+    finally:
+        pool.shutdown(cancel_futures=True)

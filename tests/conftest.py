@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.fakes import publish_fake
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -38,6 +40,14 @@ def real_data(unavailable):
         return _DATA / name
 
     return real_data
+
+
+@pytest.fixture(scope="session")
+def fake_folder(tmp_path_factory):
+    """A folder with the one model of tests/fakes.py. Tests share it, so none may change it."""
+    folder = tmp_path_factory.mktemp("models")
+    publish_fake(folder)
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from snowdepth.errors import DamagedModelError, FeatureError, UnknownModelError
 from snowdepth.features import match_features
-from snowdepth.folder import ModelFolder
+from snowdepth.folder import ModelFolder, unknown_model
 from snowdepth_service.loaded import Loaded, Served, uses
 from snowdepth_service.logs import log
 from snowdepth_service.refusals import NotReadyError
@@ -95,8 +95,7 @@ class Catalog:
         name, at, _ = (reference or self._default or self._folder.resolve()[0]).partition("@")
         # Some disks ignore case, and each spelling would be loaded as a model of its own.
         if name not in (names := {*self._folder.names(), *self._current}):
-            there = ", ".join(sorted(names)) or "none"
-            raise UnknownModelError(f"There is no model {name[:100]!r}. The models are: {there}.")
+            raise unknown_model(name, names)
         if at:
             served = self._loaded.open(*self._folder.resolve(reference))
         else:

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from snowdepth.answers import STATUS_NAMES, Status
+from snowdepth.answers import Status, by_status
 from snowdepth.arrays import Floats
 from snowdepth.manifest import ColumnSummary, Manifest
 
@@ -71,7 +71,7 @@ def judge_drift(manifest: Manifest, statuses: Floats, bins: Floats, window_secon
         window_seconds=window_seconds,
         rows=rows,
         min_rows=MIN_ROWS,
-        statuses=dict(zip(STATUS_NAMES, map(int, statuses), strict=True)),
+        statuses=by_status(statuses),
         outside_share=outside,
         validation_outside_share=manifest.validation.outside_share,
         features=features,

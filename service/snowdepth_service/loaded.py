@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from snowdepth.arrays import Values
-from snowdepth.checks import limits_of
 from snowdepth.errors import DamagedModelError
 from snowdepth.folder import ModelFolder, open_version
 from snowdepth.manifest import Manifest
@@ -41,7 +40,6 @@ class Served:
             (b"x-model-version", b"%d" % model.version),
         ]
         self.header_lines = b"".join(b"%b: %b\r\n" % header for header in self.headers)
-        self.limits = limits_of(model.features)
         self.last_use = next(uses)
         model.warm_up()
         warm_up_tally()

@@ -70,7 +70,7 @@ class LoneRows:
             values = read_values(table, served.model.features)
         except SnowdepthError:
             return False
-        if format is not _JSON or screen(values, served.limits)[1]:
+        if format is not _JSON or screen(values, served.model.limits)[1]:
             return False
         if not self._waiting:
             asyncio.get_running_loop().call_soon(self.answer)

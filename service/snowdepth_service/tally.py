@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 
-from snowdepth.answers import STATUS_NAMES, Status
+from snowdepth.answers import Status, by_status
 from snowdepth.arrays import Array, Floats, Values
 from snowdepth.kernels.jit import kernel
 from snowdepth.manifest import Manifest
@@ -68,10 +68,7 @@ def warm_up() -> None:
 
 def rows_by_model(ledger: Ledger) -> dict[str, dict[str, int]]:
     """Since the service started, over all of a name's versions."""
-    return {
-        name: dict(zip(STATUS_NAMES, map(int, counts), strict=True))
-        for name, counts in ledger.totals("rows ", _STATUSES).items()
-    }
+    return {name: by_status(counts) for name, counts in ledger.totals("rows ", _STATUSES).items()}
 
 
 def drop_expired(ledger: Ledger, window_seconds: float) -> None:

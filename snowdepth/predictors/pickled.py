@@ -15,6 +15,14 @@ def export_pickled() -> dict[str, Array]:
     return {"kind": np.array("pickle")}
 
 
+def as_fitted(pipeline: Any, values: Values) -> Any:
+    """Rows as the pipeline was fitted to them: under its column names, if it has any."""
+    import pandas as pd
+
+    names = getattr(pipeline, "feature_names_in_", None)
+    return values.T if names is None else pd.DataFrame(values.T, columns=names)
+
+
 class Pickled:
     """The pipeline takes the manifest's features in their order, under its own column names."""
 
@@ -32,11 +40,7 @@ class Pickled:
             raise DamagedModelError(f"Its pickle does not open: {error}.") from error
 
     def __call__(self, values: Values) -> Floats:
-        import pandas as pd
-
         if not values.size:
             return np.empty(0)
-        rows: Any = values.T
-        if (names := getattr(self._pipeline, "feature_names_in_", None)) is not None:
-            rows = pd.DataFrame(rows, columns=names)
+        rows = as_fitted(self._pipeline, values)
         return np.array(self._pipeline.predict(rows), np.float64).reshape(values.shape[1])

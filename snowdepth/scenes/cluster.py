@@ -14,7 +14,7 @@ from rasterio.windows import Window
 
 from snowdepth.errors import MissingExtraError
 from snowdepth.scenes.errors import ClusterError, SceneError
-from snowdepth.scenes.windows import Result, in_order
+from snowdepth.threads import Result, in_order
 
 try:
     import distributed

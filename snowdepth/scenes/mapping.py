@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 from rasterio.windows import Window
 
-from snowdepth.answers import STATUS_NAMES, Answers, Status
+from snowdepth.answers import STATUS_NAMES, Answers, Status, by_status
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
 from snowdepth.errors import OutputError
@@ -19,7 +19,7 @@ from snowdepth.scenes.layer import File
 from snowdepth.scenes.quick_look import QuickLook
 from snowdepth.scenes.raster import bounded_cache
 from snowdepth.scenes.scene import Scene
-from snowdepth.scenes.windows import on_threads
+from snowdepth.threads import on_threads
 
 _BAND_UNITS = dict(zip(Answers._fields, ("m", "m", "m", ""), strict=True))
 # Beyond this ratio of pixel sizes, averaging has changed the layers' noise and spread.
@@ -47,8 +47,8 @@ class _WindowMapper:
         features = self.scene.read(self.model.features, window)
         values = features.reshape(len(features), -1)
         answers = self.model.answer(values, extrapolate=self.extrapolate, threads=1)
-        counts = np.array([np.count_nonzero(answers.status == int(code)) for code in Status])
-        return np.array(answers, np.float32).reshape(-1, window.height, window.width), counts
+        bands = np.array(answers, np.float32).reshape(-1, window.height, window.width)
+        return bands, answers.counts()
 
 
 def map_scene(
@@ -127,7 +127,7 @@ def map_scene(
         quick_look=picture,
         model=model.name,
         version=model.version,
-        pixels=dict(zip(STATUS_NAMES, counts.tolist(), strict=True)),
+        pixels=by_status(counts),
         notes=notes,
     )
 

@@ -21,9 +21,9 @@ from snowdepth.scenes.resampling import footprints, read_onto
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.survey import survey
 from snowdepth.scenes.thinning import spread_evenly
-from snowdepth.scenes.windows import on_threads
 from snowdepth.tables.formats import output_format
 from snowdepth.tables.write import write_file
+from snowdepth.threads import on_threads
 
 
 class SampleSummary(BaseModel):

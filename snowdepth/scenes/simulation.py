@@ -23,8 +23,8 @@ from snowdepth.scenes.geotiff import geotiff_writer
 from snowdepth.scenes.grid import WGS84, Grid
 from snowdepth.scenes.layer import File
 from snowdepth.scenes.raster import bounded_cache
-from snowdepth.scenes.windows import on_threads
 from snowdepth.tables.write import write_file
+from snowdepth.threads import on_threads
 
 WAVELENGTH = 0.238403545  # m, as UAVSAR's
 LAYERS = (

@@ -10,13 +10,12 @@ from pandas.api.internals import create_dataframe_from_blocks
 
 from snowdepth.answers import STATUS_NAMES, Answers
 from snowdepth.errors import TableError
-from snowdepth.tables.buffers import from_numpy, from_strings
+from snowdepth.tables.answered import status_column
 from snowdepth.tables.table import Column, Table
 
 # Up to here it is quicker to copy every cell than to have pandas make a Series of each feature.
 _FEW_CELLS = 4096
 _LABELS = pd.Index(Answers._fields)
-_STATUSES = from_strings(STATUS_NAMES)
 # pandas' own `str`. Unlike a categorical, it takes new values and counts only those that occur.
 _STR = pd.StringDtype("pyarrow", na_value=np.nan)
 _LONE_STATUSES = [pd.array([name], _STR) for name in STATUS_NAMES]
@@ -68,7 +67,6 @@ def answers_frame(answers: Answers, index: pd.Index) -> pd.DataFrame:
     if len(index) == 1:
         status = _LONE_STATUSES[answers.status[0]].copy()
     else:
-        names = _STATUSES.take(from_numpy(answers.status))
-        status = pd.arrays.ArrowStringArray(names, dtype=_STR)
+        status = pd.arrays.ArrowStringArray(status_column(answers), dtype=_STR)
     blocks = [(np.array(answers[:3]), np.arange(3)), (status, np.array([3]))]
     return create_dataframe_from_blocks(blocks, index.view(), _LABELS.view())

@@ -1,15 +1,13 @@
 """Answer a table of any length a block at a time, while the next is read and the last written."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from snowdepth.answers import STATUS_NAMES
+from snowdepth.answers import STATUS_NAMES, by_status
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
 from snowdepth.checks import ColumnCheck
@@ -26,7 +24,7 @@ from snowdepth.tables.write import (
     styled_for,
     write_pieces,
 )
-from snowdepth.threads import allowed_cores
+from snowdepth.threads import allowed_cores, on_threads
 
 # One thread reads, and it cannot feed more than about this many.
 _MAX_THREADS = 8
@@ -64,7 +62,7 @@ def answer_blocks(
         answers = model.answer(values, extrapolate=extrapolate, threads=threads)
         styled = styled_for(output, table) if isinstance(output, Path) else table
         pieces = list(encode_answers(styled, answers, model, format))
-        return _Answered(pieces, check, np.bincount(answers.status, minlength=len(statuses)))
+        return _Answered(pieces, check, answers.counts())
 
     def pieces(answered: Iterable[_Answered]) -> Iterator[Any]:
         check = ColumnCheck(model.features)
@@ -83,9 +81,10 @@ def answer_blocks(
             sink = stack.enter_context(open_output(draft))
             arrow_file = is_arrow_file(output)
         blocks = [join_blocks(blocks)] if format is Format.JSON else blocks
-        answered = stack.enter_context(closing(_in_order(answer, blocks)))
+        threads = min(allowed_cores(), _MAX_THREADS)
+        answered = stack.enter_context(on_threads(answer, blocks, threads=threads, ahead=threads))
         write_pieces(sink, pieces(answered), format, arrow_file)
-    return dict(zip(STATUS_NAMES, statuses.tolist(), strict=True))
+    return by_status(statuses)
 
 
 def _verify_start(check: ColumnCheck, model: Model, whole: Iterable[Table] | None) -> None:
@@ -98,21 +97,3 @@ def _verify_start(check: ColumnCheck, model: Model, whole: Iterable[Table] | Non
         for table in whole:
             check.add(read_values(table, model.features))
         check.verify()
-
-
-def _in_order(
-    answer: Callable[[Table], _Answered], blocks: Iterable[Table]
-) -> Generator[_Answered, None, None]:
-    """Like Executor.map, but it reads only one block ahead of its threads."""
-    threads = min(allowed_cores(), _MAX_THREADS)
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="snowdepth-block")
-    pending: deque[Future[_Answered]] = deque()
-    try:
-        for table in blocks:
-            pending.append(pool.submit(answer, table))
-            while pending and (len(pending) > threads or pending[0].done()):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.fakes import RADAR, publish_fake
+from tests.fakes import RADAR
 from tests.live import live_server, until
 from tests.service.callers import begin, json_reply, post_head, refused
 from tests.service.excess import EXCESSES, MIB, awaited_upload, capped_server, post, send
@@ -15,21 +15,14 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's m
 
 
 @pytest.fixture(scope="module")
-def models(tmp_path_factory):
-    path = tmp_path_factory.mktemp("models")
-    publish_fake(path)
-    return path
-
-
-@pytest.fixture(scope="module")
-def server(models):
-    with capped_server(models) as server:
+def server(fake_folder):
+    with capped_server(fake_folder) as server:
         yield server
 
 
 @pytest.fixture(scope="module")
-def impatient(models):
-    with live_server(models, "--stall-seconds", 2, "--max-work-mib", 8) as server:
+def impatient(fake_folder):
+    with live_server(fake_folder, "--stall-seconds", 2, "--max-work-mib", 8) as server:
         yield server
 
 

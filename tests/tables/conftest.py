@@ -4,20 +4,12 @@ import snowdepth
 from snowdepth.tables.formats import Limits
 from snowdepth.tables.read import read_bytes
 from snowdepth.tables.write import write_answers
-from tests.fakes import publish_fake
 
 
 @pytest.fixture(scope="session")
-def fake_models(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("models")
-    publish_fake(folder)
-    return folder
-
-
-@pytest.fixture(scope="session")
-def fake(fake_models):
+def fake(fake_folder):
     """1 m at amplitude 0.2, coherence 0.85, phase -8.8 and incidence 0.8; see tests/fakes.py."""
-    return snowdepth.load("fake", fake_models)
+    return snowdepth.load("fake", fake_folder)
 
 
 @pytest.fixture(scope="session")

@@ -62,20 +62,20 @@ def run(table, models, *flags):
     return CliRunner().invoke(root, ["evaluate", str(table), "--models-dir", str(models), *flags])
 
 
-def test_printed(fake_models, tmp_path):
+def test_printed(fake_folder, tmp_path):
     (path := tmp_path / "rows.csv").write_bytes(labelled())
-    printed = run(path, fake_models).stdout
+    printed = run(path, fake_folder).stdout
     assert "fake@1, 7 rows: 4 ok" in printed and "covers 50.0%" in printed
-    scores = json.loads(run(path, fake_models, "--json").stdout)["scores"]
+    scores = json.loads(run(path, fake_folder, "--json").stdout)["scores"]
     assert scores["rmse"] == pytest.approx(0.5)
-    more = json.loads(run(path, fake_models, "--json", "--extrapolate").stdout)["scores"]
+    more = json.loads(run(path, fake_folder, "--json", "--extrapolate").stdout)["scores"]
     assert more["rows"] == scores["rows"] + 1
 
 
 @pytest.mark.parametrize("command", ["predict", "evaluate"])
-def test_a_table_for_another_model_is_told_how_to_choose_one(fake_models, tmp_path, command):
+def test_a_table_for_another_model_is_told_how_to_choose_one(fake_folder, tmp_path, command):
     (path := tmp_path / "rows.csv").write_bytes(labelled().replace(b"amp", b"dem"))
-    said = CliRunner().invoke(root, [command, str(path), "--models-dir", str(fake_models)]).stderr
+    said = CliRunner().invoke(root, [command, str(path), "--models-dir", str(fake_folder)]).stderr
     assert "fake cannot answer. Missing amplitude" in said and "--model" in said
 
 

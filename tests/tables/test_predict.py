@@ -30,11 +30,11 @@ def small_blocks(monkeypatch):
 
 
 @pytest.fixture
-def predict(fake_models, tmp_path, monkeypatch):
+def predict(fake_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def predict(*arguments, input=None):
-        command = ["predict", *arguments, "--models-dir", str(fake_models)]
+        command = ["predict", *arguments, "--models-dir", str(fake_folder)]
         return CliRunner().invoke(root, command, input, catch_exceptions=False)
 
     return predict
@@ -154,7 +154,7 @@ def test_messages(predict, frame):
     assert "empty" in predict("-", input="").stderr
 
 
-def test_pandas_is_never_imported(fake_models, frame, tmp_path):
+def test_pandas_is_never_imported(fake_folder, frame, tmp_path):
     frame = frame[:2].assign(time=pd.Timestamp(1, tz="UTC"), tags=[[{"a": 1}], None], n=[1, None])
     for suffix in SUFFIXES:
         save(frame.drop(columns="time") if suffix == "json" else frame, tmp_path / f"in.{suffix}")
@@ -163,10 +163,10 @@ import sys, pathlib, snowdepth
 from snowdepth.cli.main import root
 from snowdepth.tables import formats, read, warm_up, write
 warm_up.warm_up()
-model = snowdepth.load(models_dir={str(fake_models)!r})
+model = snowdepth.load(models_dir={str(fake_folder)!r})
 for source in {SUFFIXES}:
     for target in {SUFFIXES}:
-        flags = ["-o", "out." + target, "--overwrite", "--models-dir", {str(fake_models)!r}]
+        flags = ["-o", "out." + target, "--overwrite", "--models-dir", {str(fake_folder)!r}]
         root(["predict", "in." + source, *flags], standalone_mode=False)
     if source != "csv.gz":
         table = read.read_bytes(pathlib.Path("in." + source).read_bytes(), None, formats.Limits())

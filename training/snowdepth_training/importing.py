@@ -9,7 +9,6 @@ from typing import Any
 
 import joblib
 import numpy as np
-import pandas as pd
 import pooch
 from sklearn.base import is_classifier
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
@@ -21,7 +20,7 @@ from snowdepth.arrays import Array, Floats, Values
 from snowdepth.errors import LimitError
 from snowdepth.features import identify
 from snowdepth.predictors import Predictor, open_predictor
-from snowdepth.predictors.pickled import export_pickled
+from snowdepth.predictors.pickled import as_fitted, export_pickled
 from snowdepth.progress import Progress, no_progress
 from snowdepth.publishing import check_name, writable_folder
 from snowdepth_training import cards
@@ -152,15 +151,9 @@ def _input_columns(model: Any, given: Sequence[str]) -> list[str]:
     return list(given)
 
 
-def _as_given(pipeline: Any, values: Values) -> Any:
-    """Rows as the pipeline was fitted to them: under its column names, if it has any."""
-    names = getattr(pipeline, "feature_names_in_", None)
-    return values.T if names is None else pd.DataFrame(values.T, columns=names)
-
-
 def _as_predictor(pipeline: Any) -> Predictor:
     def predict(values: Values) -> Floats:
-        rows = _as_given(pipeline, values)
+        rows = as_fitted(pipeline, values)
         try:
             with warnings.catch_warnings(action="ignore"):
                 return np.asarray(pipeline.predict(rows), np.float64).reshape(len(rows))
@@ -194,7 +187,7 @@ def _leaves_remember(pipeline: Any, rows: Rows) -> bool:
     if not isinstance(regressor, _DEEP_TREES) or len(lone) < _FEWEST_TO_TELL:
         return False
     trees = getattr(regressor, "estimators_", [regressor])[:20]
-    values, depth = _as_given(pipeline, rows.values[:, lone]), rows.depth[lone, None]
+    values, depth = as_fitted(pipeline, rows.values[:, lone]), rows.depth[lone, None]
     with warnings.catch_warnings(action="ignore"):  # a forest's trees have no column names
         for transform in transforms:
             values = transform.transform(values)
