@@ -1,11 +1,25 @@
 """The OpenAPI schema is true, and /docs works from it."""
 
+import csv
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 from playwright.sync_api import expect, sync_playwright
+
+
+def statuses(response):
+    """The statuses that some row of a reply has."""
+    if "csv" in response.headers["content-type"]:
+        return {row["status"] for row in csv.DictReader(response.text.splitlines())}
+    reply = response.json()
+    if "outputs" in reply:
+        return {*reply["outputs"][-1]["data"]}
+    if "statuses" in reply:
+        return {status for status, rows in reply["statuses"].items() if rows}
+    return {*np.atleast_1d(reply["status"])}
 
 
 def test_every_example_works_as_it_stands(client):
@@ -25,7 +39,7 @@ def test_every_example_works_as_it_stands(client):
                 url = path.format(**given["path"])
                 response = client.request(method, url, params=given["query"], **body)
                 assert response.status_code == 200, (path, response.text)
-                assert not body or "ok" in response.text
+                assert not body or statuses(response) == {"ok"}, (path, response.text)
                 tried += 1
     assert tried > 20
 
