@@ -9,15 +9,15 @@ from dataclasses import replace
 import numpy as np
 
 from snowdepth.scores import score
-from snowdepth_training.calibration import calibrate, conformal_quantile
-from snowdepth_training.drafts import Study
-from snowdepth_training.families import FAMILIES
-from snowdepth_training.fitting import fit
-from snowdepth_training.folds import FOLDS
-from snowdepth_training.recipes import make_recipe
-from snowdepth_training.reproduction import SPLITS, tutorial_rows
-from snowdepth_training.rows import read_rows
-from snowdepth_training.validation import cross_validate, mean_baseline
+from snowdepth_training.data.folds import FOLDS
+from snowdepth_training.data.rows import read_rows
+from snowdepth_training.fitting.cross_validation import cross_validate, mean_baseline
+from snowdepth_training.fitting.families import FAMILIES
+from snowdepth_training.fitting.fit import fit
+from snowdepth_training.fitting.recipes import make_recipe
+from snowdepth_training.tutorials.reproduction import SPLITS, tutorial_rows
+from snowdepth_training.uncertainty.intervals import calibrate, conformal_quantile
+from snowdepth_training.versions.build import Study
 
 HEADINGS = (
     "Model",

@@ -10,7 +10,7 @@ from benchmarks.processes import post
 from benchmarks.reference import radar_rows, subject
 from benchmarks.results import US, Results
 from benchmarks.serving import wrk
-from snowdepth.folder import shipped_folder
+from snowdepth.store.folder import shipped_folder
 
 
 def lone_p99_beside(running, ours, form: str) -> float:

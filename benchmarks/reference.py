@@ -9,10 +9,10 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from snowdepth.folder import ModelFolder, shipped_folder
-from snowdepth.versions import ARRAYS, PIPELINE
+from snowdepth.store.folder import ModelFolder, shipped_folder
+from snowdepth.store.versions import ARRAYS, PIPELINE
 from snowdepth_training import train
-from snowdepth_training.rows import read_rows
+from snowdepth_training.data.rows import read_rows
 
 FEATURES = ["amplitude", "coherence", "unwrapped_phase", "incidence_angle"]
 TUNED_FOREST = {

@@ -19,7 +19,7 @@ import orjson
 
 from benchmarks.contenders import Ours
 from benchmarks.reference import FEATURES, radar_rows
-from snowdepth.folder import shipped_folder
+from snowdepth.store.folder import shipped_folder
 
 MODEL = "radar-forest"
 PERIODS = 10

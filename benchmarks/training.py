@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.processes import SNOWDEPTH, on_cores, timed
-from snowdepth.folder import ModelFolder
+from snowdepth.store.folder import ModelFolder
+from snowdepth.store.versions import ARRAYS, PIPELINE
 from snowdepth.tables.write import write_file
-from snowdepth.versions import ARRAYS, PIPELINE
 
 
 def simulated_table(rows: int) -> dict:

@@ -24,5 +24,5 @@ python -B -c "import h5py, matplotlib.figure, rasterio.features, rasterio.warp, 
 # Bytecode is written only for what the service imports, and the kernels are compiled for the
 # builder's processor. Any other processor compiles its own at the first start.
 snowdepth --help >/dev/null
-python -c "import snowdepth_service.worker"
+python -c "import snowdepth_service.server.worker"
 python -m snowdepth_service.precompile

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from snowdepth.errors import SnowdepthError
 
 if TYPE_CHECKING:
-    from snowdepth.folder import load
-    from snowdepth.model import Model
-    from snowdepth.scenes.ground_truth import evaluate_map
+    from snowdepth.inference.model import Model
+    from snowdepth.scenes.evaluation import evaluate_map
     from snowdepth.scenes.mapping import map_scene
     from snowdepth.scenes.sampling import sample_scene
     from snowdepth.scenes.scene import open_scene
     from snowdepth.scenes.simulation import simulate_scene
+    from snowdepth.store.folder import load
 
 __all__ = [
     "Model",
@@ -27,12 +27,12 @@ __all__ = [
 
 # Imported on first use, so that `snowdepth --help` does not wait for NumPy and Numba.
 _HOMES = {
-    "Model": "snowdepth.model",
-    "load": "snowdepth.folder",
+    "Model": "snowdepth.inference.model",
+    "load": "snowdepth.store.folder",
     "open_scene": "snowdepth.scenes.scene",
     "sample_scene": "snowdepth.scenes.sampling",
     "map_scene": "snowdepth.scenes.mapping",
-    "evaluate_map": "snowdepth.scenes.ground_truth",
+    "evaluate_map": "snowdepth.scenes.evaluation",
     "simulate_scene": "snowdepth.scenes.simulation",
 }
 

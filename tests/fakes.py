@@ -2,15 +2,21 @@
 
 import numpy as np
 
-from snowdepth.applicability import export_applicability
-from snowdepth.features import quantity
-from snowdepth.folder import ModelFolder
-from snowdepth.intervals import export_intervals
-from snowdepth.manifest import ColumnSummary, Histogram, Manifest, TrainingData, Validation
+from snowdepth.features.quantities import quantity
+from snowdepth.inference.applicability import export_applicability
+from snowdepth.inference.intervals import export_intervals
+from snowdepth.inference.manifest import (
+    ColumnSummary,
+    Histogram,
+    Manifest,
+    TrainingData,
+    Validation,
+)
 from snowdepth.predictors.polynomial import export_polynomial
 from snowdepth.predictors.scaling import export_scaling
-from snowdepth.publishing import publish
 from snowdepth.scores import Scores
+from snowdepth.store.folder import ModelFolder
+from snowdepth.store.publishing import publish
 
 RADAR = {"amplitude": 0.2, "coherence": 0.85, "unwrapped_phase": -8.8, "incidence_angle": 0.8}
 

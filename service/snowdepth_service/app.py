@@ -7,7 +7,8 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from snowdepth_service.routes import metrics, models, open_inference, predict, probes
+from snowdepth_service.routes import metrics, models, predict, probes
+from snowdepth_service.routes.open_inference import routes as open_inference
 from snowdepth_service.routes.pages import add_pages
 
 

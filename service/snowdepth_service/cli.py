@@ -43,8 +43,9 @@ def serve(api_keys_file: Path | None, allow_anonymous: bool, **chosen: Any) -> N
       snowdepth serve --port 8000
       curl localhost:8000/models
     """
-    from snowdepth.folder import find_folder
-    from snowdepth_service import access, supervisor
+    from snowdepth.store.folder import find_folder
+    from snowdepth_service.http import api_keys as access
+    from snowdepth_service.server import supervisor
     from snowdepth_service.settings import Settings
 
     folder = find_folder(chosen.pop("models_dir"))

@@ -3,9 +3,9 @@
 Run as `python -m snowdepth_service.precompile`.
 """
 
-from snowdepth.folder import shipped_folder
+from snowdepth.store.folder import shipped_folder
 from snowdepth.tables.warm_up import warm_up as warm_up_tables
-from snowdepth_service.tally import warm_up as warm_up_tally
+from snowdepth_service.monitoring.row_counts import warm_up as warm_up_tally
 
 
 def precompile() -> None:

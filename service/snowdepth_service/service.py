@@ -5,17 +5,17 @@ import time
 from functools import partial
 
 from snowdepth.tables.warm_up import warm_up as warm_up_tables
-from snowdepth_service.access import Keys
-from snowdepth_service.catalog import Catalog
-from snowdepth_service.drift import Drift, judge_drift
-from snowdepth_service.ledger import Ledger
-from snowdepth_service.loaded import Loaded, Served
-from snowdepth_service.logs import log
-from snowdepth_service.refusals import NotReadyError
+from snowdepth_service.http.api_keys import Keys
+from snowdepth_service.http.errors import NotReadyError
+from snowdepth_service.models.cache import Loaded, Served
+from snowdepth_service.models.catalog import Catalog
+from snowdepth_service.monitoring.drift import Drift, judge_drift
+from snowdepth_service.monitoring.logs import log
+from snowdepth_service.monitoring.request_counts import Traffic
+from snowdepth_service.monitoring.row_counts import Tally, drop_expired
+from snowdepth_service.monitoring.shared_counts import Ledger
+from snowdepth_service.scheduling.thread_pools import Workload
 from snowdepth_service.settings import Settings
-from snowdepth_service.tally import Tally, drop_expired
-from snowdepth_service.traffic import Traffic
-from snowdepth_service.workload import Workload
 
 _HOUSEKEEPING_SECONDS = 60
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from snowdepth.folder import ModelFolder
+from snowdepth.store.folder import ModelFolder
 
 MIB = 2**20
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from snowdepth.cli import console
-from snowdepth.manifest import Manifest
+from snowdepth.inference.manifest import Manifest
 
 
 def print_card(manifest: Manifest, versions: Sequence[int]) -> None:

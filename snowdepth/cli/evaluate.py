@@ -48,8 +48,8 @@ def evaluate(
 def _evaluate_table(
     path: Path, model: str | None, models_dir: Path | None, as_json: bool, extrapolate: bool
 ) -> None:
-    from snowdepth.evaluation import evaluate
-    from snowdepth.folder import load
+    from snowdepth.inference.evaluation import evaluate
+    from snowdepth.store.folder import load
     from snowdepth.tables.read import read_file
 
     loaded = load(model, models_dir)
@@ -80,7 +80,7 @@ def _sha256(path: Path) -> str:
 
 
 def _evaluate_map(depth_map: str, points: Path, points_crs: str | None, as_json: bool) -> None:
-    from snowdepth.scenes.ground_truth import evaluate_map
+    from snowdepth.scenes.evaluation import evaluate_map
 
     evaluation = evaluate_map(depth_map, points, points_crs=points_crs)
     scene_options.print_notes(evaluation, as_json)

@@ -62,9 +62,9 @@ def map_command(
     snowdepth map --layer phase=demo/unwrapped_phase.tif --layer dem=demo/elevation.tif \\
         --model demo-forest -o depth.tif
     """
-    from snowdepth.folder import load
     from snowdepth.scenes.mapping import map_scene
     from snowdepth.scenes.scene import open_scene
+    from snowdepth.store.folder import load
 
     with open_scene(*products, layers=layers, spacing=spacing) as scene, progress_bar() as report:
         summary = map_scene(

@@ -34,7 +34,7 @@ def models(context: click.Context, models_dir: Path | None, as_json: bool) -> No
 def list_models(models_dir: Path | None, as_json: bool) -> None:
     """List each model's current version and its held-out scores."""
     from snowdepth.errors import DamagedModelError
-    from snowdepth.folder import find_folder
+    from snowdepth.store.folder import find_folder
 
     folder = find_folder(models_dir)
     default = folder.default()
@@ -74,7 +74,7 @@ def list_models(models_dir: Path | None, as_json: bool) -> None:
 def show(model: str, models_dir: Path | None, as_json: bool) -> None:
     """Print a model's card: features, ranges, scores and data."""
     from snowdepth.cli.card import print_card
-    from snowdepth.folder import find_folder
+    from snowdepth.store.folder import find_folder
 
     folder = find_folder(models_dir)
     manifest = folder.manifest(model)
@@ -90,8 +90,8 @@ def show(model: str, models_dir: Path | None, as_json: bool) -> None:
 @options.models_dir
 def use(model: str, models_dir: Path | None) -> None:
     """Make a version current until the next is published. NAME alone means its newest."""
-    from snowdepth import publishing
-    from snowdepth.folder import find_folder
+    from snowdepth.store import publishing
+    from snowdepth.store.folder import find_folder
 
     name, version = publishing.use(find_folder(models_dir), model)
     click.echo(f"{name} now answers with version {version}.")
@@ -102,8 +102,8 @@ def use(model: str, models_dir: Path | None) -> None:
 @options.models_dir
 def default(name: str, models_dir: Path | None) -> None:
     """Choose the model that answers when none is named."""
-    from snowdepth.folder import find_folder
-    from snowdepth.publishing import set_default
+    from snowdepth.store.folder import find_folder
+    from snowdepth.store.publishing import set_default
 
     folder = find_folder(models_dir)
     set_default(folder, name)

@@ -13,7 +13,7 @@ from snowdepth.cli.startup import import_numba_lightly
 from snowdepth.errors import MissingFeaturesError
 
 if TYPE_CHECKING:
-    from snowdepth.model import Model
+    from snowdepth.inference.model import Model
 
 
 @click.command()
@@ -48,9 +48,9 @@ def predict(
       printf 'amplitude,coherence,phase,inc_ang\\n0.2,0.85,-8.8,0.8\\n' | snowdepth predict -
     """
     import_numba_lightly()
-    from snowdepth.folder import load
+    from snowdepth.inference.predicting import answer_blocks
+    from snowdepth.store.folder import load
     from snowdepth.tables.read import file_blocks, stream_blocks
-    from snowdepth.tables.streaming import answer_blocks
 
     loaded = load(model, models_dir)
     piped = str(table) == "-"

@@ -9,8 +9,8 @@ from typing import TypeAlias
 from snowdepth.arrays import Floats, Stored, Values
 from snowdepth.predictors.network import Network
 from snowdepth.predictors.polynomial import Polynomial
+from snowdepth.predictors.stored_arrays import require
 from snowdepth.predictors.trees import Trees
-from snowdepth.stored import require
 
 Predictor: TypeAlias = Callable[[Values], Floats]
 

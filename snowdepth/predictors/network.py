@@ -8,7 +8,7 @@ import numpy as np
 from snowdepth.arrays import Array, Floats, Stored, Values
 from snowdepth.kernels.dense import ACTIVATIONS, run_network
 from snowdepth.predictors.scaling import scale
-from snowdepth.stored import require, take
+from snowdepth.predictors.stored_arrays import require, take
 
 
 class Layer(NamedTuple):

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from snowdepth.arrays import Array, Floats, Stored, Values
 from snowdepth.kernels.jit import kernel
 from snowdepth.predictors.scaling import scale
-from snowdepth.stored import take
+from snowdepth.predictors.stored_arrays import take
 
 _BLOCK = 512
 

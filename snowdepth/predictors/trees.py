@@ -14,7 +14,7 @@ from snowdepth.errors import LimitError
 from snowdepth.kernels.cells import cell_order
 from snowdepth.kernels.tree_walk import FEATURE_BITS, NODE, sum_leaves
 from snowdepth.predictors.scaling import scale
-from snowdepth.stored import require, take
+from snowdepth.predictors.stored_arrays import require, take
 
 _LEAF = 255
 MAX_FEATURES = _LEAF

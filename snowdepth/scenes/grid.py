@@ -12,7 +12,7 @@ from rasterio.windows import Window, subdivide
 
 from snowdepth.arrays import Array, Floats
 from snowdepth.scenes.errors import SceneError
-from snowdepth.scenes.places import EARTH_RADIUS
+from snowdepth.tables.coordinates import EARTH_RADIUS
 
 WGS84 = CRS.from_epsg(4326)
 # 150 full UAVSAR scenes. More is a slip in --spacing, and would fill the disk.

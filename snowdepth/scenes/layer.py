@@ -10,8 +10,8 @@ import numpy as np
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array
-from snowdepth.features import LARGEST, NODATA, identify
-from snowdepth.provenance import Provenance
+from snowdepth.features.provenance import Provenance
+from snowdepth.features.quantities import LARGEST, NODATA, identify
 from snowdepth.scenes.grid import Grid
 
 File: TypeAlias = str | os.PathLike[str]

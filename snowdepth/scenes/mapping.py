@@ -11,14 +11,14 @@ from snowdepth.answers import STATUS_NAMES, Answers, Status, by_status
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
 from snowdepth.errors import OutputError
-from snowdepth.model import Model
+from snowdepth.inference.model import Model
 from snowdepth.progress import Progress, no_progress
 from snowdepth.scenes.errors import SceneError, TransferError
-from snowdepth.scenes.geotiff import cog_writer
 from snowdepth.scenes.layer import File
-from snowdepth.scenes.quick_look import QuickLook
-from snowdepth.scenes.raster import bounded_cache
+from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.scenes.scene import Scene
+from snowdepth.scenes.writers.geotiff import cog_writer
+from snowdepth.scenes.writers.quick_look import QuickLook
 from snowdepth.threads import on_threads
 
 _BAND_UNITS = dict(zip(Answers._fields, ("m", "m", "m", ""), strict=True))

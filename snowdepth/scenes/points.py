@@ -11,15 +11,15 @@ from rasterio.errors import CRSError
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.checks import check_columns, check_depths
 from snowdepth.errors import FeatureError, TableError
-from snowdepth.features import TARGET, quantity
-from snowdepth.provenance import PREFIX, read_labels, table_labels
+from snowdepth.features.checks import check_columns, check_depths
+from snowdepth.features.provenance import PREFIX, read_labels, table_labels
+from snowdepth.features.quantities import TARGET, quantity
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid, describe_place, reproject_points
 from snowdepth.scenes.layer import File
-from snowdepth.scenes.places import DEGREES, coordinate_columns
-from snowdepth.tables.answered import without_answers
+from snowdepth.tables.coordinates import DEGREES, coordinate_columns
+from snowdepth.tables.output_columns import without_answers
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_values
@@ -63,7 +63,7 @@ def place_points(source: PointSource, grid: Grid, raster: str, crs: str | None =
     if isinstance(source, str | Path) or hasattr(source, "__fspath__"):
         label, table = str(source), read_file(Path(source).expanduser())
     else:
-        from snowdepth.tables.frames import frame_table
+        from snowdepth.tables.dataframes import frame_table
 
         label, table = "the table of points", frame_table(source)
     table = without_answers(table)

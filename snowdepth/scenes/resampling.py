@@ -13,7 +13,7 @@ import numpy as np
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.features import TARGET, quantity
+from snowdepth.features.quantities import TARGET, quantity
 from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.scenes.grid import Grid
 from snowdepth.scenes.layer import Layer, is_wrapped

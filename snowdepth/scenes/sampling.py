@@ -10,16 +10,16 @@ from rasterio.windows import Window
 
 from snowdepth.arrays import Array, Floats
 from snowdepth.atomic import atomic_output
-from snowdepth.features import TARGET
+from snowdepth.features.provenance import PREFIX, Provenance
+from snowdepth.features.quantities import TARGET
 from snowdepth.progress import Progress, no_progress
-from snowdepth.provenance import PREFIX, Provenance
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File, Layer
+from snowdepth.scenes.layer_checks import survey
 from snowdepth.scenes.points import PointSource, place_points
-from snowdepth.scenes.raster import bounded_cache, open_depths
+from snowdepth.scenes.readers.raster import bounded_cache, open_depths
 from snowdepth.scenes.resampling import footprints, read_onto
 from snowdepth.scenes.scene import Scene
-from snowdepth.scenes.survey import survey
 from snowdepth.scenes.thinning import spread_evenly
 from snowdepth.tables.formats import output_format
 from snowdepth.tables.write import write_file

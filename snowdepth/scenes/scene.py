@@ -10,16 +10,16 @@ from rasterio.windows import Window
 
 from snowdepth.arrays import Floats
 from snowdepth.errors import MissingFeaturesError, OutputError
-from snowdepth.features import TARGET
-from snowdepth.provenance import PREFIX, Provenance
+from snowdepth.features.provenance import PREFIX, Provenance
+from snowdepth.features.quantities import TARGET
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid
 from snowdepth.scenes.layer import WRAPPED_PHASE, File, Layer, Product
-from snowdepth.scenes.places import COORDINATES, DEGREES
-from snowdepth.scenes.raster import open_raster
+from snowdepth.scenes.layer_checks import survey
+from snowdepth.scenes.readers.raster import open_raster
+from snowdepth.scenes.readers.uavsar import open_ground_range, open_uavsar
 from snowdepth.scenes.resampling import read_onto
-from snowdepth.scenes.survey import survey
-from snowdepth.scenes.uavsar import open_ground_range, open_uavsar
+from snowdepth.tables.coordinates import COORDINATES, DEGREES
 
 # The first of these that a scene has sets its grid, so the order of the flags does not.
 _RADAR = ("unwrapped_phase", WRAPPED_PHASE, "coherence", "amplitude")
@@ -141,7 +141,7 @@ def _open_product(path: Path, elevation: Layer | None) -> Product:
         return open_uavsar(path)
     if path.suffix.lower() in (".h5", ".hdf5"):
         # Imported here so that other scenes do not wait for h5py and SciPy.
-        from snowdepth.scenes.nisar import open_gunw
+        from snowdepth.scenes.readers.nisar import open_gunw
 
         return open_gunw(path, elevation)
     if path.suffix == ".inc" and (layer := open_ground_range("incidence_angle", path)):

@@ -16,13 +16,13 @@ from rasterio.windows import Window
 
 from snowdepth.arrays import Array, Floats
 from snowdepth.atomic import atomic_output
-from snowdepth.features import quantity
+from snowdepth.features.provenance import Provenance
+from snowdepth.features.quantities import quantity
 from snowdepth.progress import Progress, no_progress
-from snowdepth.provenance import Provenance
-from snowdepth.scenes.geotiff import geotiff_writer
 from snowdepth.scenes.grid import WGS84, Grid
 from snowdepth.scenes.layer import File
-from snowdepth.scenes.raster import bounded_cache
+from snowdepth.scenes.readers.raster import bounded_cache
+from snowdepth.scenes.writers.geotiff import geotiff_writer
 from snowdepth.tables.write import write_file
 from snowdepth.threads import on_threads
 

@@ -96,7 +96,7 @@ def as_cells(column: Column, decimal_mark: str = ".") -> Cells:
     kind = array.type
     kinds = np.full(len(array), STRING, np.uint8)
     if pa.types.is_nested(kind):
-        from snowdepth.tables.json_write import nested_text
+        from snowdepth.tables.json.write import nested_text
 
         text, kinds[:] = nested_text(array), NESTED
     elif kind in _BINARY_TYPES or pa.types.is_fixed_size_binary(kind):

@@ -15,13 +15,13 @@ from typing import Any, BinaryIO, cast
 import pyarrow as pa
 
 from snowdepth.errors import TableError
-from snowdepth.tables.arrow_read import arrow_blocks, parquet_blocks, read_arrow, read_parquet
+from snowdepth.tables.arrow.read import arrow_blocks, parquet_blocks, read_arrow, read_parquet
 from snowdepth.tables.buffers import chunks
-from snowdepth.tables.csv_header import NOT_UTF8
-from snowdepth.tables.csv_read import csv_blocks
+from snowdepth.tables.csv.header import NOT_UTF8
+from snowdepth.tables.csv.read import csv_blocks
 from snowdepth.tables.formats import FILE_LIMITS, SUFFIXES, Format, Limits, table_suffix
+from snowdepth.tables.json.read import read_json
 from snowdepth.tables.json_plain import read_lone_object, read_small_batch
-from snowdepth.tables.json_read import read_json
 from snowdepth.tables.table import Table
 
 _PEEK_BYTES = 4096

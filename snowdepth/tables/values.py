@@ -7,7 +7,7 @@ import numpy as np
 
 from snowdepth.arrays import Floats, Values
 from snowdepth.errors import FeatureError, MissingFeaturesError, TableError
-from snowdepth.features import NODATA, Match, find_column, match_features
+from snowdepth.features.quantities import NODATA, Match, find_column, match_features
 from snowdepth.tables.table import Table
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from snowdepth.answers import Answers
-from snowdepth.tables.answered import answered_table
 from snowdepth.tables.formats import Format, Limits
+from snowdepth.tables.output_columns import answered_table
 from snowdepth.tables.read import read_bytes
 from snowdepth.tables.values import read_values
 from snowdepth.tables.write import encode_table

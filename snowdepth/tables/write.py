@@ -11,18 +11,18 @@ import pyarrow as pa
 
 from snowdepth.answers import STATUS_NAMES, Answers
 from snowdepth.arrays import Array
-from snowdepth.features import match_features
-from snowdepth.tables.answered import answered_table, returned_names
+from snowdepth.features.quantities import match_features
+from snowdepth.tables.arrow.pandas_metadata import after_renaming
 from snowdepth.tables.buffers import arrow_errors, chunks
 from snowdepth.tables.cells import as_arrow, plain
-from snowdepth.tables.csv_write import csv_header, csv_rows
+from snowdepth.tables.csv.write import csv_header, csv_rows
 from snowdepth.tables.formats import ARROW_FILE_MEDIA_TYPE, Format, output_format, table_suffix
-from snowdepth.tables.json_write import json_pieces
-from snowdepth.tables.pandas_notes import after_renaming
+from snowdepth.tables.json.write import json_pieces
+from snowdepth.tables.output_columns import answered_table, returned_names
 from snowdepth.tables.table import Column, Table
 
 if TYPE_CHECKING:
-    from snowdepth.model import Model
+    from snowdepth.inference.model import Model
 
 # CSV text is made a slice at a time, so that its working memory stays in the cache.
 _CSV_CELLS = 2**17

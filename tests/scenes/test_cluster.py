@@ -64,13 +64,13 @@ def test_the_map_equals_the_local_one(cluster, tmp_path, fake_folder, monkeypatc
     assert not any(name.startswith("snowdepth") for name in cluster.scheduler.worker_plugins)
 
 
-def test_a_file_that_the_workers_cannot_see(cluster, tmp_path, fake_model):
+def test_a_file_that_the_workers_cannot_see(cluster, tmp_path, fake):
     layers = radar_layers(tmp_path)
     scene = open_scene(layers=layers)
     scene.read()  # The scene holds its files open from here on.
     layers["coherence"].unlink()
     with pytest.raises(SnowdepthError, match=r"coherence\.tif.*No such file"):
-        map_scene(scene, fake_model, tmp_path / "map.tif", scheduler=cluster.address)
+        map_scene(scene, fake, tmp_path / "map.tif", scheduler=cluster.address)
 
 
 def test_a_worker_killed_midway_and_the_model_sent_once(cluster, tmp_path):
@@ -101,23 +101,23 @@ def test_a_worker_killed_midway_and_the_model_sent_once(cluster, tmp_path):
     assert max(task_sizes) < 2000
 
 
-def test_an_address_that_is_no_scheduler(tmp_path, fake_model):
+def test_an_address_that_is_no_scheduler(tmp_path, fake):
     with pytest.raises(SnowdepthError, match="Cannot reach a Dask scheduler"):
         map_scene(
             open_scene(layers=radar_layers(tmp_path)),
-            fake_model,
+            fake,
             tmp_path / "a.tif",
             scheduler="nonsense://127.0.0.1:1",
         )
 
 
-def test_without_the_extra(tmp_path, fake_model, monkeypatch):
+def test_without_the_extra(tmp_path, fake, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.delitem(sys.modules, "snowdepth.scenes.cluster", raising=False)
     with pytest.raises(SnowdepthError, match=r"pip install.*\[dask\]"):
         map_scene(
             open_scene(layers=radar_layers(tmp_path)),
-            fake_model,
+            fake,
             tmp_path / "a.tif",
             scheduler="unused",
         )

@@ -15,7 +15,7 @@ from rasterio.warp import transform
 import snowdepth
 from snowdepth import SnowdepthError, map_scene, open_scene
 from snowdepth.answers import STATUS_NAMES
-from snowdepth.provenance import Provenance
+from snowdepth.features.provenance import Provenance
 from tests.fakes import publish_fake
 from tests.scenes.rasters import (
     NORTH,
@@ -95,10 +95,10 @@ def test_the_file_is_a_labelled_cog_with_a_quick_look(tmp_path, out, fake_folder
     assert sorted(path.name for path in out.parent.iterdir()) == ["map.png", "map.tif"]
 
 
-def test_a_tile_with_no_data_at_all(tmp_path, out, fake_model):
+def test_a_tile_with_no_data_at_all(tmp_path, out, fake):
     layers = radar_layers(tmp_path)
     write_raster(layers["coherence"], np.full((40, 60), -9999))
-    summary = map_scene(open_scene(layers=layers), fake_model, out)
+    summary = map_scene(open_scene(layers=layers), fake, out)
     assert summary.pixels["missing"] == 2400 and "empty" in summary.notes[-1]
     assert np.isnan(read_bands(out)[:3]).all()
 
@@ -135,26 +135,26 @@ def test_a_model_that_was_given_coordinates_as_features(tmp_path, out):
     assert_array_equal(read_bands(out)[0], [[np.nan, 1]])
 
 
-def test_nothing_is_replaced_without_the_flag(tmp_path, out, fake_model):
+def test_nothing_is_replaced_without_the_flag(tmp_path, out, fake):
     layers = radar_layers(tmp_path)
     scene = open_scene(layers=layers)
     for path in out, out.with_suffix(".png"):
         path.write_text("mine")
         with pytest.raises(SnowdepthError, match=rf"{path.name} exists.*--overwrite"):
-            map_scene(scene, fake_model, out)
+            map_scene(scene, fake, out)
         assert [each.read_text() for each in out.parent.iterdir()] == ["mine"]
         path.unlink()
     with pytest.raises(SnowdepthError, match="one of the inputs"):
-        map_scene(scene, fake_model, layers["coherence"], overwrite=True)
+        map_scene(scene, fake, layers["coherence"], overwrite=True)
     with pytest.raises(SnowdepthError, match=r"must end in \.tif"):
-        map_scene(scene, fake_model, out.with_suffix(".png"))
+        map_scene(scene, fake, out.with_suffix(".png"))
 
 
 # The command signals itself, since a signal from outside could come after it has finished.
 INTERRUPTED = """
 import signal
 from snowdepth.cli.main import main
-from snowdepth.scenes.quick_look import QuickLook
+from snowdepth.scenes.writers.quick_look import QuickLook
 
 # A shell's background job ignores Ctrl-C, and so would its children.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -179,10 +179,10 @@ def test_an_interrupted_map_leaves_the_old_one_alone(tmp_path, out, fake_folder,
     [(rasterio, "open", 0.5), (rasterio.shutil, "copy", 0.5), (rasterio.shutil, "copy", 0.999)],
 )
 def test_a_disk_that_fills_gives_an_error_and_no_map(
-    tmp_path, out, fake_model, monkeypatch, module, step, share
+    tmp_path, out, fake, monkeypatch, module, step, share
 ):
     scene = open_scene(layers=radar_layers(tmp_path, (600, 600)))
-    size = map_scene(scene, fake_model, tmp_path / "whole.tif").map.stat().st_size
+    size = map_scene(scene, fake, tmp_path / "whole.tif").map.stat().st_size
     original, limits = getattr(module, step), resource.getrlimit(resource.RLIMIT_FSIZE)
 
     def with_little_room(*arguments, **options):
@@ -192,7 +192,7 @@ def test_a_disk_that_fills_gives_an_error_and_no_map(
     monkeypatch.setattr(module, step, with_little_room)
     try:
         with pytest.raises(SnowdepthError, match="disk full"):
-            map_scene(scene, fake_model, out)
+            map_scene(scene, fake, out)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert not list(out.parent.iterdir())

@@ -1,6 +1,6 @@
 import pytest
 
-from snowdepth.provenance import Provenance, table_provenance
+from snowdepth.features.provenance import Provenance, table_provenance
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from rasterio.warp import transform
 
 from snowdepth import SnowdepthError, open_scene, sample_scene
-from snowdepth.provenance import table_provenance
+from snowdepth.features.provenance import table_provenance
 from snowdepth.scenes.thinning import spread_evenly
 from snowdepth.tables.read import read_file
 from tests.scenes.rasters import NORTH, UTM, WEST, flags, grid_at, run, write_raster, write_uavsar

@@ -1,8 +1,8 @@
 import pytest
 
-from snowdepth.folder import ModelFolder
-from snowdepth.manifest import Figure
-from snowdepth.publishing import set_default
+from snowdepth.inference.manifest import Figure
+from snowdepth.store.folder import ModelFolder
+from snowdepth.store.publishing import set_default
 from tests.fakes import publish_fake
 from tests.live import live_server
 

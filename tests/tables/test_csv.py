@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from snowdepth.errors import FeatureError, LimitError, SnowdepthError, TableError
-from snowdepth.tables import csv_read
+from snowdepth.tables.csv import read as csv_read
 from snowdepth.tables.formats import Format, Limits
 from snowdepth.tables.read import read_bytes, read_file
 from snowdepth.tables.values import read_column, read_text, read_values

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from snowdepth.errors import FeatureError, LimitError, MissingFeaturesError, TableError
 from snowdepth.tables.formats import Format, Limits
-from snowdepth.tables.json_read import read_json
+from snowdepth.tables.json.read import read_json
 from snowdepth.tables.read import read_bytes
 from snowdepth.tables.values import read_values
 from tests.fakes import RADAR

@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from snowdepth.cli.main import root
-from snowdepth_training import drafts
+from snowdepth_training.versions import build as drafts
 
 
 @pytest.fixture

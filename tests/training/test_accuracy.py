@@ -10,14 +10,16 @@ from sklearn.model_selection import train_test_split
 
 import snowdepth
 from snowdepth.scores import score
-from snowdepth_training import drafts, reproduction, train
-from snowdepth_training.calibration import conformal_quantile
-from snowdepth_training.datasets import DATASETS
-from snowdepth_training.fitting import fit
-from snowdepth_training.recipes import make_recipe
-from snowdepth_training.reproduction import SPLITS
-from snowdepth_training.rows import read_rows
-from snowdepth_training.validation import cross_validate
+from snowdepth_training import train
+from snowdepth_training.data.datasets import DATASETS
+from snowdepth_training.data.rows import read_rows
+from snowdepth_training.fitting.cross_validation import cross_validate
+from snowdepth_training.fitting.fit import fit
+from snowdepth_training.fitting.recipes import make_recipe
+from snowdepth_training.tutorials import reproduction
+from snowdepth_training.tutorials.reproduction import SPLITS
+from snowdepth_training.uncertainty.intervals import conformal_quantile
+from snowdepth_training.versions import build as drafts
 
 
 @pytest.fixture(scope="module")

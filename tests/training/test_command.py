@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import snowdepth
-from snowdepth.folder import ModelFolder
+from snowdepth.store.folder import ModelFolder
 from tests.training.simulated import survey
 
 NO_SKILL = survey().assign(snow_depth=np.random.default_rng(5).uniform(0, 2, 240))
@@ -73,8 +73,10 @@ def test_a_mistake_is_found_before_any_work(run, tmp_path, flags, message):
 # Forks a trainer for each moment: the nth is killed just before its nth use of the model folder.
 KILLED_AT_EVERY_STEP = """
 import itertools, os, signal, sys
-from snowdepth.folder import ModelFolder
-from snowdepth_training import drafts, outcome, train, training
+from snowdepth.store.folder import ModelFolder
+from snowdepth_training.versions import build as drafts
+from snowdepth_training.versions import publish as outcome
+from snowdepth_training import train, training
 
 drafts.draw_figures = lambda evidence: []
 training.publish_drafts = lambda *ready: ready

@@ -12,8 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import snowdepth
-from snowdepth.folder import ModelFolder
-from snowdepth.versions import read_arrays
+from snowdepth.store.folder import ModelFolder
+from snowdepth.store.versions import read_arrays
 from tests.training.simulated import survey
 
 pytestmark = [

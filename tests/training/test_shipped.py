@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from snowdepth.folder import shipped_folder
-from snowdepth_training.datasets import DATASETS
-from snowdepth_training.families import DEFAULT_FAMILIES
-from snowdepth_training.recipes import make_recipe, settings_of
+from snowdepth.store.folder import shipped_folder
+from snowdepth_training.data.datasets import DATASETS
+from snowdepth_training.fitting.families import DEFAULT_FAMILIES
+from snowdepth_training.fitting.recipes import make_recipe, settings_of
 
 FOLDER = shipped_folder()
 NAMES = [f"{table}-{family}" for table in DATASETS for family in DEFAULT_FAMILIES]

@@ -3,8 +3,8 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from snowdepth.manifest import TrainingData
-from snowdepth.provenance import Provenance
+from snowdepth.features.provenance import Provenance
+from snowdepth.inference.manifest import TrainingData
 from tests.fakes import publish_fake
 from tests.visible.simulated import MARKUP, ODD_NAMES, publish_with_figures
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from snowdepth.predictors.scaling import export_scaling
 from snowdepth.predictors.trees import Tree, export_trees
-from snowdepth_training.evidence import Evidence
 from snowdepth_training.figures import draw_figures
+from snowdepth_training.figures.inputs import Evidence
 from tests.fakes import publish_fake
 
 MARKUP = '<img src=x onerror="document.title=1">'

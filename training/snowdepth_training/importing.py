@@ -18,20 +18,20 @@ from sklearn.tree import DecisionTreeRegressor
 
 from snowdepth.arrays import Array, Floats, Values
 from snowdepth.errors import LimitError
-from snowdepth.features import identify
+from snowdepth.features.quantities import identify
 from snowdepth.predictors import Predictor, open_predictor
 from snowdepth.predictors.pickled import as_fitted, export_pickled
 from snowdepth.progress import Progress, no_progress
-from snowdepth.publishing import check_name, writable_folder
-from snowdepth_training import cards
-from snowdepth_training.drafts import Study
+from snowdepth.store.publishing import check_name, writable_folder
+from snowdepth_training.data.rows import Rows, Source, read_rows
+from snowdepth_training.data.subsample import sample_rows
 from snowdepth_training.errors import PipelineError
-from snowdepth_training.exports import NoExportError, check_export, export_pipeline, unwrap
-from snowdepth_training.outcome import Outcome, publish_drafts
-from snowdepth_training.rows import Rows, Source, read_rows
-from snowdepth_training.sampling import sample_rows
+from snowdepth_training.export.arrays import NoExportError, check_export, export_pipeline, unwrap
+from snowdepth_training.fitting.cross_validation import HeldOut, permutation_losses
 from snowdepth_training.steps import NamedFeatures, never_negative
-from snowdepth_training.validation import HeldOut, permutation_losses
+from snowdepth_training.versions import card
+from snowdepth_training.versions.build import Study
+from snowdepth_training.versions.publish import Outcome, publish_drafts
 
 _DEEP_TREES = (DecisionTreeRegressor, RandomForestRegressor, ExtraTreesRegressor)
 # A share of rows. A random split of `radar` reaches 0.3, as the table repeats many of its rows.
@@ -99,7 +99,7 @@ def import_pipeline(
         family="imported",
         recipe={"estimator": estimator, "pickle": pickle.name, "sha256": pooch.file_hash(pickle)},
         seed=None,
-        libraries=cards.libraries(),
+        libraries=card.libraries(),
     )
     outcome = publish_drafts(folder, [draft], rows)
     progress("Done", 3, 3)
@@ -116,7 +116,7 @@ def _unpickle(path: Path) -> tuple[Any, list[str]]:
             raise PipelineError(
                 f"{path} does not open as a pickle ({type(error).__name__}: {error}). It needs the "
                 f"classes that made it, and may need saving under scikit-learn "
-                f"{cards.libraries()['scikit-learn']}."
+                f"{card.libraries()['scikit-learn']}."
             ) from error
     if not (hasattr(model, "predict") and hasattr(model, "__sklearn_tags__")):
         raise PipelineError(f"{path} holds a {type(model).__name__}, not a scikit-learn model.")

@@ -8,11 +8,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 
 from snowdepth.arrays import Array, Floats, Values
-from snowdepth.checks import check_columns, check_row, limits_of, screen
 from snowdepth.errors import FeatureError
-from snowdepth.features import identify
+from snowdepth.features.checks import check_columns, check_row, limits_of, screen
+from snowdepth.features.quantities import identify
 from snowdepth.predictors.network import Layer
-from snowdepth.tables.frames import frame_table
+from snowdepth.tables.dataframes import frame_table
 from snowdepth.tables.values import read_values
 
 
@@ -77,13 +77,13 @@ class KerasNetwork(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.options = options
 
     def fit(self, rows: Floats, depth: Floats) -> Self:
-        from snowdepth_training.networks import fit_network
+        from snowdepth_training.networks.dense import fit_network
 
         self.layers_, self.losses_ = fit_network(rows, depth, **self.options)
         return self
 
     def predict(self, rows: Floats) -> Floats:
-        from snowdepth_training.networks import keras_network
+        from snowdepth_training.networks.dense import keras_network
 
         model = keras_network(self.layers_)
         blocks = np.array_split(np.asarray(rows, np.float32), 1 + len(rows) // 50_000)

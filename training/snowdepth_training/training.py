@@ -8,18 +8,24 @@ from pathlib import Path
 from typing import Any
 
 from snowdepth.progress import Progress, no_progress
-from snowdepth.publishing import check_name, writable_folder
-from snowdepth_training import cards
-from snowdepth_training.backend import network_libraries
-from snowdepth_training.drafts import Draft, Study
+from snowdepth.store.publishing import check_name, writable_folder
+from snowdepth_training.data.rows import Source, read_rows
 from snowdepth_training.errors import RecipeError
-from snowdepth_training.exports import check_export
-from snowdepth_training.families import DEFAULT_FAMILIES, Recipe
-from snowdepth_training.fitting import count_fits, fit
-from snowdepth_training.outcome import Outcome, publish_drafts
-from snowdepth_training.recipes import candidates, make_recipe, read_recipe, settings_of, tuned
-from snowdepth_training.rows import Source, read_rows
-from snowdepth_training.validation import cross_validate
+from snowdepth_training.export.arrays import check_export
+from snowdepth_training.fitting.cross_validation import cross_validate
+from snowdepth_training.fitting.families import DEFAULT_FAMILIES, Recipe
+from snowdepth_training.fitting.fit import count_fits, fit
+from snowdepth_training.fitting.recipes import (
+    candidates,
+    make_recipe,
+    read_recipe,
+    settings_of,
+    tuned,
+)
+from snowdepth_training.networks.tensorflow import network_libraries
+from snowdepth_training.versions import card
+from snowdepth_training.versions.build import Draft, Study
+from snowdepth_training.versions.publish import Outcome, publish_drafts
 
 
 def train(
@@ -73,7 +79,7 @@ def _draft(name: str, recipe: Recipe, study: Study, on_fit: Callable[[], None]) 
     held_out = cross_validate(recipe, study.examples, on_fit)
     final = fit(recipe, study.examples, on_fit)
     check_export(final.stored, lambda values: final.pipeline.predict(values.T), study.rows.values)
-    notes = cards.fold_notes(study.rows)
+    notes = card.fold_notes(study.rows)
     if recipe.search:
         picked = ", ".join(f"{key} = {getattr(final.recipe, key)}" for key in recipe.search)
         notes.append(
@@ -90,7 +96,7 @@ def _draft(name: str, recipe: Recipe, study: Study, on_fit: Callable[[], None]) 
         family=recipe.family,
         recipe=settings_of(final.recipe) | {"search": recipe.search},
         seed=final.recipe.seed,
-        libraries=cards.libraries() | (network_libraries() if is_network else {}),
+        libraries=card.libraries() | (network_libraries() if is_network else {}),
     )
 
 

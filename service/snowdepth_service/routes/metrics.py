@@ -10,13 +10,13 @@ from pydantic import BaseModel, Field
 
 from snowdepth.answers import STATUS_NAMES
 from snowdepth.scores import Scores
-from snowdepth_service.calls import CurrentCall
-from snowdepth_service.drift import Drift
-from snowdepth_service.negotiation import qualities
-from snowdepth_service.routes.guard import guarded_router
+from snowdepth_service.http.calls import CurrentCall
+from snowdepth_service.http.dependencies import guarded_router
+from snowdepth_service.http.negotiation import qualities
+from snowdepth_service.monitoring.drift import Drift
+from snowdepth_service.monitoring.request_counts import RouteTraffic
+from snowdepth_service.monitoring.row_counts import rows_by_model
 from snowdepth_service.service import Service
-from snowdepth_service.tally import rows_by_model
-from snowdepth_service.traffic import RouteTraffic
 
 router = guarded_router("metrics")
 

@@ -6,14 +6,12 @@ from fastapi import Response
 from pydantic import BaseModel, Field
 
 from snowdepth.errors import MissingFeaturesError, UnknownModelError
-from snowdepth.evaluation import Evaluation, evaluate
-from snowdepth.manifest import Manifest
+from snowdepth.inference.evaluation import Evaluation, evaluate
+from snowdepth.inference.manifest import Manifest
 from snowdepth.scores import Scores
 from snowdepth.tables.formats import Limits
-from snowdepth_service.calls import CurrentCall, Reply
-from snowdepth_service.drift import Drift
-from snowdepth_service.jobs import read_table, run_on_body, with_alternatives
-from snowdepth_service.routes.guard import (
+from snowdepth_service.http.calls import CurrentCall, Reply
+from snowdepth_service.http.dependencies import (
     BINARY,
     BODY_REFUSALS,
     MODEL_REFUSALS,
@@ -21,6 +19,8 @@ from snowdepth_service.routes.guard import (
     Reference,
     guarded_router,
 )
+from snowdepth_service.http.jobs import read_table, run_on_body, with_alternatives
+from snowdepth_service.monitoring.drift import Drift
 from snowdepth_service.routes.predict import Extrapolate
 
 router = guarded_router("models")

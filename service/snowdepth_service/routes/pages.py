@@ -7,12 +7,12 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from snowdepth_service.calls import CurrentCall
-from snowdepth_service.schema import schema_with_examples
+from snowdepth_service.http.calls import CurrentCall
+from snowdepth_service.routes.openapi import schema_with_examples
 
 router = APIRouter(include_in_schema=False)
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[1] / "static"
 _PAGE_POLICY = "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'"
 _DOCS_POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "

@@ -8,16 +8,16 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from snowdepth.answers import Status
 from snowdepth.arrays import Floats
-from snowdepth.checks import check_row
 from snowdepth.errors import MissingFeaturesError
+from snowdepth.features.checks import check_row
 from snowdepth.tables.formats import Format, Limits
 from snowdepth.tables.values import read_values
 from snowdepth.tables.write import media_type, write_answers
-from snowdepth_service.calls import Call, CurrentCall, Reply, read_query
-from snowdepth_service.jobs import read_table, run_on_body, with_alternatives
-from snowdepth_service.negotiation import accepted_format
-from snowdepth_service.refusals import RequestError, documented
-from snowdepth_service.routes.guard import BINARY, BODY_REFUSALS, TABLE_BODY, guarded_router
+from snowdepth_service.http.calls import Call, CurrentCall, Reply, read_query
+from snowdepth_service.http.dependencies import BINARY, BODY_REFUSALS, TABLE_BODY, guarded_router
+from snowdepth_service.http.errors import RequestError, documented
+from snowdepth_service.http.jobs import read_table, run_on_body, with_alternatives
+from snowdepth_service.http.negotiation import accepted_format
 
 router = guarded_router("predict")
 

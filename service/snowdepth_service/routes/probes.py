@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from snowdepth_service.calls import CurrentCall
-from snowdepth_service.refusals import documented
+from snowdepth_service.http.calls import CurrentCall
+from snowdepth_service.http.errors import documented
 
 router = APIRouter(tags=["probes"])
 

@@ -31,8 +31,8 @@ def export_model(
     Example:
       snowdepth models export radar-dnn -o radar.keras -o radar.tflite
     """
-    from snowdepth.folder import find_folder
-    from snowdepth_training.portable import write_network
+    from snowdepth.store.folder import find_folder
+    from snowdepth_training.export.keras_files import write_network
 
     folder = find_folder(models_dir)
     for path in outputs:

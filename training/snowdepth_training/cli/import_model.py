@@ -41,8 +41,9 @@ def import_model(pickle: Path, as_json: bool, **settings: Any) -> None:
 
     note(f"Opening {pickle}. A pickle runs code: import only files that you trust.")
 
-    from snowdepth_training import importing, outcome
+    from snowdepth_training import importing
+    from snowdepth_training.versions import publish
 
     with progress_bar() as progress:
         imported = importing.import_pipeline(pickle, progress=progress, **settings)
-    outcome.print_outcome(imported, as_json)
+    publish.print_outcome(imported, as_json)

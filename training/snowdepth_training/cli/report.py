@@ -25,7 +25,7 @@ def report(models: tuple[str, ...], output: Path, models_dir: Path | None, overw
     """
     from snowdepth.atomic import atomic_output
     from snowdepth.cli.console import note
-    from snowdepth.folder import find_folder
+    from snowdepth.store.folder import find_folder
     from snowdepth_training.report import render_report
 
     page = render_report(find_folder(models_dir), models)

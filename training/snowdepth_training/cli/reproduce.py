@@ -19,7 +19,7 @@ def reproduce(recipes: tuple[str, ...], as_json: bool) -> None:
       snowdepth reproduce tree small-forest
     """
     from snowdepth.cli.console import progress_bar
-    from snowdepth_training import reproduction
+    from snowdepth_training.tutorials import reproduction
 
     with progress_bar() as progress:
         results = reproduction.reproduce(recipes, progress)

@@ -63,8 +63,9 @@ def train(data: str, models_dir: Path | None, as_json: bool, **settings: Any) ->
       snowdepth train site.csv --features coherence,phase,elevation
     """
     from snowdepth.cli.console import progress_bar
-    from snowdepth_training import outcome, training
+    from snowdepth_training import training
+    from snowdepth_training.versions import publish
 
     with progress_bar() as progress:
         trained = training.train(data, models_dir=models_dir, progress=progress, **settings)
-    outcome.print_outcome(trained, as_json)
+    publish.print_outcome(trained, as_json)

@@ -2,10 +2,10 @@
 
 from matplotlib import style
 
-from snowdepth.manifest import Figure
-from snowdepth_training.evidence import Evidence
+from snowdepth.inference.manifest import Figure
 from snowdepth_training.figures import accuracy, fitting, rows, tree
 from snowdepth_training.figures.canvas import STYLE, png
+from snowdepth_training.figures.inputs import Evidence
 from snowdepth_training.figures.labels import Labels
 
 # In the order of the report. Each gives None where the model has nothing of the kind to show.

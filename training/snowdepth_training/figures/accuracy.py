@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.intervals import LEVEL
-from snowdepth_training.evidence import Evidence
+from snowdepth.inference.intervals import LEVEL
 from snowdepth_training.figures.canvas import BLUE, ORANGE, PALE, Plot, add_axes, new_figure
 from snowdepth_training.figures.density import Span, draw_density
+from snowdepth_training.figures.inputs import Evidence
 from snowdepth_training.figures.labels import Labels
 
 _PREDICTED = "predicted snow depth (m)"

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from snowdepth_training.evidence import Evidence
 from snowdepth_training.figures.canvas import BLUE, GREY, ORANGE, Plot, add_axes, new_figure
+from snowdepth_training.figures.inputs import Evidence
 from snowdepth_training.figures.labels import Labels
 
 _MOST_BARS = 15

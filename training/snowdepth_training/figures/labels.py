@@ -2,7 +2,7 @@
 
 from matplotlib.font_manager import FontProperties, findfont, get_font
 
-from snowdepth.manifest import Manifest
+from snowdepth.inference.manifest import Manifest
 
 
 class Labels:

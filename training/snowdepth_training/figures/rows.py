@@ -10,10 +10,10 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from snowdepth.arrays import Array
-from snowdepth.features import quantity
-from snowdepth_training.evidence import Evidence
+from snowdepth.features.quantities import quantity
 from snowdepth_training.figures.canvas import GREY, WIDTH, Plot, add_axes, new_figure
 from snowdepth_training.figures.density import Span, cells_across, count_cells, shade, show_cells
+from snowdepth_training.figures.inputs import Evidence
 from snowdepth_training.figures.labels import Labels
 
 _MOST_FEATURES = 6

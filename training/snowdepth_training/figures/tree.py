@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from snowdepth.arrays import Array, Stored
-from snowdepth_training.evidence import Evidence
 from snowdepth_training.figures.canvas import BLUE, GREY, PALE, Plot, add_axes, new_figure
+from snowdepth_training.figures.inputs import Evidence
 from snowdepth_training.figures.labels import Labels
 
 _LEVELS = 3

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from snowdepth.cli.console import score_cells
-from snowdepth.folder import ModelFolder
-from snowdepth.intervals import LEVEL
-from snowdepth.manifest import ColumnSummary, Manifest
+from snowdepth.inference.intervals import LEVEL
+from snowdepth.inference.manifest import ColumnSummary, Manifest
 from snowdepth.scores import MAPE_FLOOR
+from snowdepth.store.folder import ModelFolder
 from snowdepth_training.report.gallery import galleries, label
 
 _SCHEMES = {

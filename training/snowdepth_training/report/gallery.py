@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from snowdepth.folder import ModelFolder
-from snowdepth.manifest import Figure, Manifest
+from snowdepth.inference.manifest import Figure, Manifest
+from snowdepth.store.folder import ModelFolder
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,79 @@
+"""Taking a request's body off the wire, and undoing its compression, within the limits."""
+
+import asyncio
+import zlib
+
+from snowdepth.errors import LimitError, TableError
+from snowdepth_service.http.calls import Call
+from snowdepth_service.http.errors import StalledError, UnreadableError
+from snowdepth_service.scheduling.thread_pools import SMALL_BYTES
+
+# An upload holds room that others could use, so on average it may not be slower than this.
+MIN_BYTES_A_SECOND = 8192
+_GZIP_MAGIC = b"\x1f\x8b"
+_PIECE_BYTES = 2**14
+# Tools such as bgzip write a gzip member for each 64 KiB.
+_MAX_MEMBERS = 20_000
+
+
+async def read_body(call: Call) -> bytes:
+    declared = int(call.headers.get(b"content-length", 0))
+    _make_room(call, declared)
+    stall_seconds = call.service.settings.stall_seconds
+    now = asyncio.get_running_loop().time
+    started, pieces, size, more = now(), [], 0, True
+    try:
+        async with asyncio.timeout(stall_seconds) as timer:
+            while more:
+                message = await call.receive()
+                if message["type"] != "http.request":
+                    raise StalledError("The caller left before the whole body had arrived.")
+                pieces.append(message["body"])
+                size, more = size + len(pieces[-1]), message["more_body"]
+                if size > declared:
+                    _make_room(call, size)
+                timer.reschedule(min(now(), started + size / MIN_BYTES_A_SECOND) + stall_seconds)
+    except TimeoutError:
+        raise StalledError(f"The upload stalled after {size:,} bytes. Send it again.") from None
+    # Joining releases the GIL, but the event loop would still stand waiting for it.
+    return await asyncio.to_thread(b"".join, pieces) if size > 2**22 else b"".join(pieces)
+
+
+def _make_room(call: Call, size: int) -> None:
+    workload = call.service.workload
+    if size > workload.limits.max_bytes:
+        raise LimitError(
+            f"The body is larger than {workload.limits.max_bytes:,} bytes. Send it in parts."
+        )
+    if size > SMALL_BYTES:
+        workload.reserve(call, size)
+
+
+def is_compressed(call: Call, body: bytes) -> bool:
+    """Also true of a .csv.gz file that is sent as it is, with no header to say so."""
+    encoding = call.headers.get(b"content-encoding", b"identity").lower()
+    if encoding not in (b"identity", b"gzip", b"x-gzip", b"deflate"):
+        raise UnreadableError("The Content-Encoding must be gzip or deflate, or be left out.")
+    return encoding != b"identity" or body.startswith(_GZIP_MAGIC)
+
+
+def expand(body: bytes, max_bytes: int) -> bytes:
+    """Inflate gzip or zlib data, stopping as soon as it passes `max_bytes`."""
+    pieces, size, rest = [], 0, memoryview(body)
+    try:
+        for _ in range(_MAX_MEMBERS):
+            member = zlib.decompressobj(zlib.MAX_WBITS | 32)  # 32: either kind of header
+            while not member.eof:
+                if not (given := rest[:_PIECE_BYTES]):
+                    raise TableError("The compressed body is cut short.")
+                pieces.append(member.decompress(given, max_bytes + 1 - size))
+                if (size := size + len(pieces[-1])) > max_bytes:
+                    raise LimitError(
+                        f"The body expands to more than {max_bytes:,} bytes. Send it in parts."
+                    )
+                rest = rest[len(given) - len(member.unused_data) :]
+            if not rest:
+                return b"".join(pieces)
+    except zlib.error as error:
+        raise TableError("The body is not valid gzip or deflate data.") from error
+    raise LimitError(f"The body has more than {_MAX_MEMBERS:,} gzip members. Compress it as one.")

@@ -1,0 +1,71 @@
+"""From the Content-Type and Accept headers to table formats."""
+
+import re
+from contextlib import suppress
+
+from snowdepth.errors import TableError
+from snowdepth.tables.formats import ARROW_FILE_MEDIA_TYPE, Format
+from snowdepth_service.http.errors import UnacceptableError, UnreadableError
+
+_FORMATS = {format.value.encode(): format for format in Format} | {
+    ARROW_FILE_MEDIA_TYPE.encode(): Format.ARROW,
+    b"application/x-parquet": Format.PARQUET,
+    b"application/parquet": Format.PARQUET,
+    b"application/csv": Format.CSV,
+    b"text/tab-separated-values": Format.CSV,
+}
+_FORM = b"application/x-www-form-urlencoded"
+_JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,4096}[{\[]")
+
+
+def is_json(body: bytes) -> bool:
+    return body[:1] == b"{" or _JSON_START.match(body) is not None
+
+
+def declared_format(content_type: bytes, body: bytes) -> Format | None:
+    """None leaves it to the bytes: curl calls anything a form, and some clients say nothing."""
+    if format := _FORMATS.get(content_type):
+        return format
+    media_type = content_type.partition(b";")[0].strip().lower()
+    if media_type.startswith(b"multipart/"):
+        raise UnreadableError(
+            "Send the table itself as the body, not a form: curl --data-binary @FILE, not -F."
+        )
+    is_one_line = body and not any(mark in body for mark in (b"\n", b"\r", b"\0"))
+    if media_type == _FORM and is_one_line and not is_json(body):
+        raise TableError(
+            'The body is neither JSON, such as {"coherence": 0.8}, nor lines of CSV. '
+            "curl -d @FILE removes line breaks: use --data-binary @FILE."
+        )
+    return _FORMATS.get(media_type)
+
+
+def qualities(accept: bytes) -> dict[bytes, float]:
+    """Each media range of an Accept header, and its weight."""
+    ranges = {}
+    for part in accept.lower().split(b",")[:50]:
+        name, *parameters = (each.strip() for each in part.split(b";"))
+        ranges[name] = 1.0
+        for parameter in parameters:
+            if parameter.startswith(b"q="):
+                with suppress(ValueError):
+                    ranges[name] = float(parameter[2:])
+    return ranges
+
+
+def accepted_format(accept: bytes, sent: Format) -> Format:
+    """The caller's first choice; among equals, one that it names, and then the one it sent."""
+    if accept in (b"*/*", b"") or _FORMATS.get(accept) is sent:
+        return sent
+    ranges = qualities(accept)
+
+    def preference(format: Format) -> tuple[float, bool, bool]:
+        named = [weight for name, weight in ranges.items() if _FORMATS.get(name) is format]
+        family = format.value.partition("/")[0].encode() + b"/*"
+        weight = max(named, default=ranges.get(family, ranges.get(b"*/*", 0.0)))
+        return weight, bool(named), format is sent
+
+    if not preference(best := max(Format, key=preference))[0] > 0:
+        offered = ", ".join(format.value for format in Format)
+        raise UnacceptableError(f"The Accept header must allow one of: {offered}.")
+    return best

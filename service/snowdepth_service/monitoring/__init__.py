@@ -1,0 +1,1 @@
+"""Counts, drift and logs."""

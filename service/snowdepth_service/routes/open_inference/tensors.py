@@ -1,0 +1,197 @@
+"""Open Inference Protocol bodies, with Triton's binary tensor extension, to and from tables."""
+
+import math
+import re
+import secrets
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import orjson
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from snowdepth.answers import STATUS_NAMES, Answers
+from snowdepth.arrays import Array
+from snowdepth.errors import LimitError
+from snowdepth.inference.model import Model
+from snowdepth.tables.formats import Format, Limits
+from snowdepth.tables.read import read_bytes
+from snowdepth.tables.table import Table
+from snowdepth.tables.values import read_values
+from snowdepth_service.http.errors import RequestError, malformed
+
+OUTPUT_TYPES = {"snow_depth": "FP64", "lower": "FP64", "upper": "FP64", "status": "BYTES"}
+# The JSON of a request, leaving out its tensors' data.
+MAX_OUTLINE_BYTES = 2**18
+
+_DTYPES = {
+    f"{name}{bits}": np.dtype(f"<{kind}{bits // 8}")
+    for name, kind in (("FP", "f"), ("INT", "i"), ("UINT", "u"))
+    for bits in (8, 16, 32, 64)
+    if (name, bits) != ("FP", 8)
+}
+_DATA = re.compile(rb'"data"\s{0,100}:\s{0,100}\[')
+# Each call to orjson or NumPy holds the GIL, so long tensors are taken a piece at a time.
+_PIECE_ROWS, _PIECE_BYTES = 16_384, 2**19
+_STATUS_BINARY = [len(name).to_bytes(4, "little") + name.encode() for name in STATUS_NAMES]
+_STATUS_JSON = [b',"%b"' % name.encode() for name in STATUS_NAMES]
+
+_Size = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+
+class InputParameters(_Part):
+    binary_data_size: _Size | None = None
+
+
+class InputTensor(_Part):
+    name: str = Field(description="A feature")
+    shape: list[_Size] = Field(min_length=1, max_length=2, description="[rows] or [rows, 1]")
+    datatype: str = Field(json_schema_extra={"enum": list(_DTYPES)})
+    parameters: InputParameters | None = None
+    data: list[Any] | None = None
+
+
+class OutputParameters(_Part):
+    binary_data: bool | None = None
+
+
+class WantedOutput(_Part):
+    name: Literal["snow_depth", "lower", "upper", "status"]
+    parameters: OutputParameters | None = None
+
+
+class RequestParameters(_Part):
+    extrapolate: bool = False
+    binary_data_output: bool = False
+
+
+class InferenceRequest(_Part):
+    id: str | None = None
+    parameters: RequestParameters | None = None
+    inputs: list[InputTensor]
+    outputs: list[WantedOutput] | None = Field(None, max_length=len(OUTPUT_TYPES))
+
+
+def read_request(
+    body: bytes, json_length: bytes | None, limits: Limits
+) -> tuple[InferenceRequest, Table]:
+    """`json_length` is the header Inference-Header-Content-Length."""
+    end = len(body)
+    if json_length is not None:
+        if not (json_length.isdigit() and len(json_length) < 19 and int(json_length) <= end):
+            raise RequestError("Inference-Header-Content-Length must be the length of the JSON.")
+        end = int(json_length)
+    outline, arrays = _outline(body, end)
+    try:
+        request = InferenceRequest.model_validate_json(outline)
+    except ValidationError as error:
+        raise malformed(error) from None
+    rows = request.inputs[0].shape[0] if request.inputs else 0
+    limits.check(rows=rows, columns=len(request.inputs))
+    columns = []
+    for tensor in request.inputs:
+        name = repr(tensor.name[:60])
+        if tensor.shape not in ([rows], [rows, 1]):
+            raise RequestError(f"{name} must have the shape [{rows}]: one input for each feature.")
+        if not (dtype := _DTYPES.get(tensor.datatype)):
+            raise RequestError(f"The datatype of {name} must be one of {', '.join(_DTYPES)}.")
+        size = tensor.parameters and tensor.parameters.binary_data_size
+        if (size is None) == (tensor.data is None):
+            raise RequestError(f"{name} needs either data or parameters.binary_data_size.")
+        if size is None:
+            if (span := arrays.get(str(tensor.data))) is None:
+                raise RequestError(f'Write the "data" of {name} plainly, as a list of numbers.')
+            column = _numbers(body, span, limits)
+        elif size != rows * dtype.itemsize or end + size > len(body):
+            raise RequestError(f"The binary data of {name} does not fit its shape and datatype.")
+        else:
+            column, end = np.frombuffer(body, dtype, rows, end), end + size
+        if len(column) != rows:
+            raise RequestError(f"{name} has {len(column):,} values, and its shape says {rows:,}.")
+        columns.append(column)
+    if end != len(body):
+        raise RequestError("The body has bytes that belong to no input.")
+    return request, Table(tuple(tensor.name for tensor in request.inputs), columns, rows)
+
+
+def _outline(body: bytes, end: int) -> tuple[bytes, dict[str, range]]:
+    """The JSON with each "data" array of numbers replaced by a token, and where each one lies.
+
+    The table reader then takes the numbers, with no object for each, and takes a bare NaN too.
+    """
+    parts, arrays, position, size = [], {}, 0, 0
+    while found := _DATA.search(body, position, min(end, position + MAX_OUTLINE_BYTES)):
+        start, stop = found.end(), end
+        for mark in (b"}", b'"'):
+            if (at := body.find(mark, start, stop)) >= 0:
+                stop = at
+        if (close := body.rfind(b"]", start, stop)) < 0 or body.find(b"{", start, close) >= 0:
+            raise RequestError('Each "data" must be a list of numbers.')
+        token = secrets.randbits(60)
+        parts += [body[position:start], b"%d" % token]
+        arrays[str([token])] = range(start, close)
+        size, position = size + start - position, close
+        if size > MAX_OUTLINE_BYTES:
+            break
+    if size + end - position > MAX_OUTLINE_BYTES:
+        raise LimitError(f"Without its data, the JSON is over {MAX_OUTLINE_BYTES:,} bytes long.")
+    return b"".join([*parts, body[position:end]]), arrays
+
+
+def _numbers(body: bytes, span: range, limits: Limits) -> Array:
+    # Nested data is row-major, so dropping its brackets flattens it.
+    pieces = (
+        body[start : min(start + _PIECE_BYTES, span.stop)].translate(None, b"[]")
+        for start in span[::_PIECE_BYTES]
+    )
+    table = read_bytes(b"".join([b'{"data":[', *pieces, b"]}"]), Format.JSON, limits)
+    numbers: Array = read_values(table, ("data",))[0]
+    return numbers
+
+
+def write_response(
+    request: InferenceRequest, answers: Answers, model: Model
+) -> tuple[bytes, int | None]:
+    """The body, and the length of its JSON if binary tensors follow that."""
+    all_binary = bool(request.parameters and request.parameters.binary_data_output)
+    chosen: dict[str, bool | None] = {
+        output.name: output.parameters.binary_data if output.parameters else None
+        for output in request.outputs or ()
+    }
+    wanted = chosen or dict.fromkeys(OUTPUT_TYPES)
+    head = {"model_name": model.name, "model_version": str(model.version), "id": request.id or ""}
+    text, binary = [orjson.dumps(head)[:-1], b',"outputs":['], []
+    for name, as_binary in wanted.items():
+        column = getattr(answers, name)
+        output: dict[str, Any] = {
+            "name": name,
+            "datatype": OUTPUT_TYPES[name],
+            "shape": [len(column)],
+        }
+        pieces = np.array_split(column, math.ceil(len(column) / _PIECE_ROWS) or 1)
+        if all_binary if as_binary is None else as_binary:
+            data = [_binary(piece) for piece in pieces]
+            output["parameters"] = {"binary_data_size": sum(map(len, data))}
+            text += [orjson.dumps(output), b","]
+            binary += data
+        else:
+            first, *rest = (_json(piece) for piece in pieces)
+            text += [orjson.dumps(output)[:-1], b',"data":[', first[1:], *rest, b"]}", b","]
+    text[-1] = b"]}"
+    return b"".join(text + binary), sum(map(len, text)) if binary else None
+
+
+def _binary(piece: Array) -> bytes:
+    if piece.dtype == np.uint8:
+        return b"".join(map(_STATUS_BINARY.__getitem__, piece.tobytes()))
+    return piece.astype("<f8", copy=False).tobytes()
+
+
+def _json(piece: Array) -> bytes:
+    """Each element with a comma before it. NaN becomes null, which tritonclient reads as NaN."""
+    if piece.dtype == np.uint8:
+        return b"".join(map(_STATUS_JSON.__getitem__, piece.tobytes()))
+    return b"," + orjson.dumps(piece, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]

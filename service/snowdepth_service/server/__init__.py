@@ -1,0 +1,1 @@
+"""`snowdepth serve` around the app: the socket, the workers and their connections."""

@@ -1,0 +1,1 @@
+"""What a column or a layer means: quantities, units, possible values and provenance."""

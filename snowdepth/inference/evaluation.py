@@ -1,0 +1,66 @@
+"""A model's scores on rows whose depth is known."""
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from snowdepth.answers import Status, by_status
+from snowdepth.errors import TableError
+from snowdepth.features.checks import check_depths, limits_of, screen
+from snowdepth.features.quantities import TARGET
+from snowdepth.inference.model import Model
+from snowdepth.scores import Scores, score
+from snowdepth.tables.output_columns import without_answers
+from snowdepth.tables.table import Table
+from snowdepth.tables.values import read_values
+
+
+class Evaluation(BaseModel):
+    """Scores on labelled rows, beside those from the model's own validation."""
+
+    model_config = ConfigDict(frozen=True)
+
+    model: str
+    version: int
+    rows: int = Field(description="Rows given")
+    statuses: dict[str, int] = Field(description="Rows given, by the status of their answer")
+    dropped: dict[str, int] = Field(description="Rows that were not scored, by reason")
+    scores: Scores | None = Field(description="Of the rows that got a depth; null if none did")
+    interval_coverage: float | None = Field(description="Share of those inside their interval")
+    interval_width: float | None = Field(description="Mean width of their intervals, m")
+    validation_scores: Scores
+    validation_interval_coverage: float
+
+
+def evaluate(model: Model, table: Table, *, extrapolate: bool = False) -> Evaluation:
+    """Score the depths that a caller would get: rows that are outside count only on request."""
+    if not table.rows:
+        raise TableError("The table has no rows to score.")
+    values, target = model.read(table), read_values(without_answers(table), (TARGET,))
+    check_depths(target[0])
+    answers = model.answer(values, extrapolate=extrapolate)
+    known = screen(target, limits_of((TARGET,)))[0]
+    answered = ~np.isnan(answers.snow_depth)
+    scored = answered & (known == Status.OK)
+    withheld = np.bincount(answers.status[~answered], minlength=len(Status))
+    unknown = np.bincount(known[answered], minlength=len(Status))
+    dropped = {
+        "outside": withheld[Status.OUTSIDE],
+        "missing feature": withheld[Status.MISSING],
+        "invalid feature": withheld[Status.INVALID],
+        "missing depth": unknown[Status.MISSING],
+        "invalid depth": unknown[Status.INVALID],
+    }
+    observed, depth, lower, upper = (each[scored] for each in (target[0], *answers[:3]))
+    some = len(observed) > 0
+    return Evaluation(
+        model=model.name,
+        version=model.version,
+        rows=table.rows,
+        statuses=by_status(answers.counts()),
+        dropped={reason: int(count) for reason, count in dropped.items() if count},
+        scores=score(observed, depth) if some else None,
+        interval_coverage=np.mean((lower <= observed) & (observed <= upper)) if some else None,
+        interval_width=np.mean(upper - lower) if some else None,
+        validation_scores=model.manifest.scores,
+        validation_interval_coverage=model.manifest.validation.interval_coverage,
+    )

@@ -1,0 +1,155 @@
+"""One version of a model, and the one path from features to answers."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from snowdepth.answers import Answers, Status
+from snowdepth.arrays import Array, Floats, Stored, Values
+from snowdepth.features.checks import check_columns, limits_of, screen
+from snowdepth.inference.applicability import Applicability
+from snowdepth.inference.intervals import Intervals
+from snowdepth.inference.manifest import Manifest
+from snowdepth.kernels.jit import inlined, kernel
+from snowdepth.predictors import Predictor, open_predictor
+from snowdepth.predictors.network import Network
+from snowdepth.predictors.polynomial import Polynomial
+from snowdepth.tables.table import Table
+from snowdepth.tables.values import read_values
+from snowdepth.threads import allowed_cores, kernel_threads
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Trees gain from large blocks, whose rows lie closer together, and a pickle from few calls.
+# For the rest, it is best that a block stays in the cache from step to step.
+_LARGE_BLOCK, _SMALL_BLOCK = 262_144, 4096
+# Below this, waking a second thread costs more than it saves.
+_THREAD_ROWS = 4096
+_OK, _OUTSIDE = int(Status.OK), int(Status.OUTSIDE)
+
+
+class Model:
+    """A loaded version. It never changes, and any number of threads may use it at once."""
+
+    def __init__(
+        self, manifest: Manifest, stored: Stored, predictor: Predictor | None = None
+    ) -> None:
+        """`predictor` stands in for the export of a pipeline that has none."""
+        self.manifest = manifest
+        self.name = manifest.name
+        self.version = manifest.version
+        self.features = manifest.feature_names
+        count = len(self.features)
+        self.limits = limits_of(self.features)
+        self._predictor = predictor or open_predictor(stored, count)
+        is_dense = isinstance(self._predictor, Network | Polynomial)
+        self._block_rows = _SMALL_BLOCK if is_dense else _LARGE_BLOCK
+        self._applicability = Applicability(stored, count)
+        self._intervals = Intervals(stored, count, len(self._applicability.prototypes))
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}@{self.version} of {', '.join(self.features)}>"
+
+    def predict(self, frame: "pd.DataFrame", *, extrapolate: bool = False) -> "pd.DataFrame":
+        """`snow_depth`, `lower`, `upper` (m) and `status` for each row, on the frame's index.
+
+        Rows unlike the training data get NaN unless `extrapolate` is set.
+        """
+        from snowdepth.tables.dataframes import answers_frame, frame_table
+
+        answers = self.answer(self.read(frame_table(frame)), extrapolate=extrapolate)
+        return answers_frame(answers, frame.index)
+
+    def read(self, table: Table) -> Values:
+        """This model's features from a whole table. A column in the wrong unit is an error."""
+        values = read_values(table, self.features)
+        if screen(values, self.limits)[1]:
+            check_columns(values, self.features)
+        return values
+
+    def answer(self, values: Values, *, extrapolate: bool = False, threads: int = 0) -> Answers:
+        """Answers for canonical values, on `threads` threads or else on all allowed cores."""
+        if values.ndim != 2 or len(values) != len(self.features):
+            raise ValueError(f"expected shape ({len(self.features)}, rows), not {values.shape}")
+        rows = values.shape[1]
+        if rows < 2 * _THREAD_ROWS:
+            return self._answer_block(values, extrapolate)
+        threads = min(threads or allowed_cores(), rows // _THREAD_ROWS)
+        count = threads * -(-rows // (threads * self._block_rows))
+        columns: list[Array] = [*np.empty((3, rows)), np.empty(rows, np.uint8)]
+
+        def fill(thread: int) -> None:
+            for block in range(thread, count, threads):
+                span = slice(rows * block // count, rows * (block + 1) // count)
+                parts = self._answer_block(values[:, span], extrapolate)
+                for whole, part in zip(columns, parts, strict=True):
+                    whole[span] = part
+
+        others = [kernel_threads().submit(fill, thread) for thread in range(1, threads)]
+        fill(0)
+        for other in others:
+            other.result()
+        return Answers(*columns)
+
+    def example(self) -> dict[str, float]:
+        """A typical row whose answer is `ok`, in as few digits as keep it so."""
+        rows = self._applicability.typical_rows()[:, :20]
+        for digits in (4, 6, 9, 17):
+            rounded = np.array([[float(f"{x:.{digits}g}") for x in column] for column in rows])
+            fine = self.answer(rounded).status == _OK
+            if fine.any():
+                break
+        return dict(zip(self.features, rounded[:, fine.argmax()].tolist(), strict=True))
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels now, so that no caller waits for them."""
+        self.answer(np.array([[feature.mean] for feature in self.manifest.features]))
+
+    def _answer_block(self, values: Values, extrapolate: bool) -> Answers:
+        values = np.ascontiguousarray(values, np.float64)
+        status, unusable = screen(values, self.limits)
+        if unusable:
+            values = values.compress(status == _OK, axis=1)
+        depth = self._predictor(values)
+        nearest, distance = self._applicability.nearest(values)
+        lower, upper = self._intervals.bounds(values, depth, nearest, distance)
+        threshold = self._applicability.threshold
+        numbers = _settle(status, depth, lower, upper, distance, threshold, bool(extrapolate))
+        return Answers(numbers[0], numbers[1], numbers[2], status)
+
+
+@inlined
+def _reported(metres: float) -> float:
+    """Never negative, and rounded so that every interface and batch size gives the same digits."""
+    return float(np.rint(metres * 1e6) / 1e6) if metres > 0 else 0.0
+
+
+@kernel
+def _settle(
+    status: Array,
+    depth: Floats,
+    lower: Floats,
+    upper: Floats,
+    distance: Floats,
+    threshold: float,
+    extrapolate: bool,
+) -> Floats:
+    """Spread the usable rows' numbers over all rows, and mark those that are outside."""
+    numbers = np.empty((3, len(status)))
+    usable = -1
+    for row in range(len(status)):
+        given = status[row] == _OK
+        if given:
+            usable += 1
+            finite = abs(depth[usable]) + abs(lower[usable]) + abs(upper[usable]) < 1e30
+            if not (finite and distance[usable] <= threshold):
+                status[row] = _OUTSIDE
+                given = extrapolate and finite
+        if given:
+            numbers[0, row] = _reported(depth[usable])
+            numbers[1, row] = _reported(min(lower[usable], depth[usable]))
+            numbers[2, row] = _reported(max(upper[usable], depth[usable]))
+        else:
+            numbers[0, row] = numbers[1, row] = numbers[2, row] = np.nan
+    return numbers

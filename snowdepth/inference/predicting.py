@@ -1,0 +1,99 @@
+"""Answer a table of any length a block at a time, while the next is read and the last written."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+
+from snowdepth.answers import STATUS_NAMES, by_status
+from snowdepth.arrays import Array
+from snowdepth.atomic import atomic_output
+from snowdepth.errors import FeatureError
+from snowdepth.features.checks import ColumnCheck
+from snowdepth.inference.model import Model
+from snowdepth.tables.formats import Format, output_format
+from snowdepth.tables.read import join_blocks
+from snowdepth.tables.table import Table
+from snowdepth.tables.values import read_values
+from snowdepth.tables.write import (
+    encode_answers,
+    is_arrow_file,
+    open_output,
+    styled_for,
+    write_pieces,
+)
+from snowdepth.threads import allowed_cores, on_threads
+
+# One thread reads, and it cannot feed more than about this many.
+_MAX_THREADS = 8
+
+
+class _Answered(NamedTuple):
+    pieces: list[Any]
+    check: ColumnCheck
+    statuses: Array
+
+
+def answer_blocks(
+    model: Model,
+    blocks: Iterable[Table],
+    output: Path | BinaryIO,
+    *,
+    extrapolate: bool = False,
+    overwrite: bool = False,
+    read_again: Iterable[Table] | None = None,
+) -> dict[str, int]:
+    """Write the answers to a file, atomically, or as CSV to a stream. Returns the rows by status.
+
+    A column in the wrong unit is refused before anything is written, if the first block shows it.
+    As a sound table can start with many bad rows, `read_again` then has the last word.
+    """
+    format = output_format(output) if isinstance(output, Path) else Format.CSV
+    statuses = np.zeros(len(STATUS_NAMES), np.int64)
+
+    def answer(table: Table) -> _Answered:
+        values = read_values(table, model.features)
+        check = ColumnCheck(model.features)
+        check.add(values)
+        # JSON is one block however long it is, so it has to spread over the cores by itself.
+        threads = 0 if Format.JSON in (table.format, format) else 1
+        answers = model.answer(values, extrapolate=extrapolate, threads=threads)
+        styled = styled_for(output, table) if isinstance(output, Path) else table
+        pieces = list(encode_answers(styled, answers, model, format))
+        return _Answered(pieces, check, answers.counts())
+
+    def pieces(answered: Iterable[_Answered]) -> Iterator[Any]:
+        check = ColumnCheck(model.features)
+        for number, block in enumerate(answered):
+            check.merge(block.check)
+            if number == 0:
+                _verify_start(check, model, read_again)
+            statuses[:] += block.statuses
+            yield from block.pieces
+        check.verify()
+
+    with ExitStack() as stack:
+        sink, arrow_file = output, False
+        if isinstance(output, Path):
+            draft = stack.enter_context(atomic_output(output, overwrite=overwrite))
+            sink = stack.enter_context(open_output(draft))
+            arrow_file = is_arrow_file(output)
+        blocks = [join_blocks(blocks)] if format is Format.JSON else blocks
+        threads = min(allowed_cores(), _MAX_THREADS)
+        answered = stack.enter_context(on_threads(answer, blocks, threads=threads, ahead=threads))
+        write_pieces(sink, pieces(answered), format, arrow_file)
+    return by_status(statuses)
+
+
+def _verify_start(check: ColumnCheck, model: Model, whole: Iterable[Table] | None) -> None:
+    try:
+        check.verify()
+    except FeatureError:
+        if whole is None:
+            raise
+        check = ColumnCheck(model.features)
+        for table in whole:
+            check.add(read_values(table, model.features))
+        check.verify()

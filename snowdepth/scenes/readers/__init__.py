@@ -1,0 +1,1 @@
+"""One module for each kind of file or product, which gives layers."""

@@ -1,0 +1,1 @@
+"""Rasters and pictures, from windows of named bands."""

@@ -1,0 +1,1 @@
+"""The model folder: reading its versions, and publishing new ones."""

@@ -1,0 +1,116 @@
+"""Changes to a model folder. Each is one atomic rename, so a crash leaves the folder whole."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from snowdepth.arrays import Stored
+from snowdepth.atomic import atomic_output
+from snowdepth.errors import DamagedModelError, ModelFolderError, UnknownModelError
+from snowdepth.inference.manifest import Manifest
+from snowdepth.store import versions
+from snowdepth.store.folder import DEFAULT_FILE, NAME, PIN_FILE, ModelFolder, named_folder
+
+
+def writable_folder(models_dir: str | os.PathLike[str] | None = None) -> ModelFolder:
+    """The folder to train into: the one named, else ./models. Call it before any long work."""
+    folder = named_folder(models_dir) or ModelFolder(Path("models").absolute())
+    with _changing(folder):
+        return folder
+
+
+def check_name(name: str) -> None:
+    if not NAME.fullmatch(name) or name.casefold() == DEFAULT_FILE:
+        raise ModelFolderError(
+            f"{name!r} cannot name a model. Use up to 100 letters, digits, dots, hyphens and "
+            f"underscores, starting with a letter or digit, and not {DEFAULT_FILE!r}."
+        )
+
+
+def publish(
+    folder: ModelFolder, manifest: Manifest, arrays: Stored, files: Mapping[str, bytes]
+) -> Manifest:
+    """Add the next version of `manifest.name`, with `files` (the pickle, pictures) beside it.
+
+    It becomes current, unless that would make a default out of a model that is no better than the
+    mean.
+    """
+    name = manifest.name
+    check_name(name)
+    with _changing(folder):
+        # Drafts are written only under the lock, so any found now are from a run that was killed.
+        for abandoned in folder.path.glob(".draft-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        draft = folder.path / f".draft-{secrets.token_hex(6)}"
+        draft.mkdir()
+        try:
+            known = folder.versions(name)
+            version = max(known, default=0) + 1
+            checksums = versions.write_files(draft, arrays, files)
+            manifest = manifest.model_copy(update={"version": version, "files": checksums})
+            versions.write_manifest(draft, manifest)
+            if known and not manifest.beats_mean and folder.default() == name:
+                _pin(folder, name, folder.current(name), through=version)
+            elif known:
+                _expire_pin(folder, name, known[-1])
+            (folder.path / name).mkdir(exist_ok=True)
+            draft.rename(folder.path / name / str(version))
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    return manifest
+
+
+def use(folder: ModelFolder, reference: str) -> tuple[str, int]:
+    """Make NAME@VERSION, or NAME's newest version, current until another is published."""
+    with _changing(folder):
+        if "@" not in reference and (known := folder.versions(reference)):
+            reference = f"{reference}@{known[-1]}"
+        name, version = folder.resolve(reference)
+        folder.load(f"{name}@{version}")
+        _pin(folder, name, version, through=folder.versions(name)[-1])
+    return name, version
+
+
+def set_default(folder: ModelFolder, name: str, *, only_if_unset: bool = False) -> None:
+    if "@" in name:
+        raise UnknownModelError(
+            f"The default is a name with no version. For a version: snowdepth models use {name}"
+        )
+    with _changing(folder):
+        if not (only_if_unset and folder.chosen_default()):
+            folder.load(name)
+            _replace(folder.path / DEFAULT_FILE, name)
+
+
+def _pin(folder: ModelFolder, name: str, version: int, *, through: int) -> None:
+    _replace(folder.path / name / PIN_FILE, json.dumps({"version": version, "through": through}))
+
+
+def _expire_pin(folder: ModelFolder, name: str, newest: int) -> None:
+    """A run killed after pinning can leave a pin that would also cover the next version."""
+    if (folder.path / name / PIN_FILE).exists():
+        with suppress(DamagedModelError):
+            _pin(folder, name, folder.current(name), through=newest)
+
+
+def _replace(path: Path, line: str) -> None:
+    with atomic_output(path, overwrite=True) as draft:
+        draft.write_text(line + "\n")
+
+
+@contextmanager
+def _changing(folder: ModelFolder) -> Iterator[None]:
+    try:
+        folder.path.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.path / ".lock"):
+            yield
+    except OSError as error:
+        raise ModelFolderError(
+            f"Cannot write to the model folder {folder.path}: {error.strerror}."
+        ) from error

@@ -1,0 +1,171 @@
+"""Find a CSV file's header, separator and decimal mark from its first lines."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from snowdepth.errors import LimitError, TableError
+from snowdepth.features.quantities import QUANTITIES, identify
+from snowdepth.tables.formats import Limits
+from snowdepth.tables.numerals import MISSING_WORDS
+from snowdepth.tables.table import Dialect
+
+HEAD_BYTES = 2**18
+NOT_UTF8 = "The table is not UTF-8 text{}. Save it as CSV UTF-8."
+_SEPARATORS = "\t;,|"
+# Bounds on the search for the header, and on the rows that settle the decimal mark.
+_SEARCH_ROWS, _SAMPLE_ROWS, _SAMPLE_CELLS = 1000, 100, 20_000
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_DECLARED = re.compile(rb'"?sep=([\t !#-/:-@|^~])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?")
+# The last mark of a number, unless it could as well be a thousands separator.
+_DECIMAL = re.compile(
+    r"[-+\u2212]?(?![1-9]\d{0,2}(?:\.\d{3})+$|[1-9]\d{0,2}(?:,\d{3})+$)"
+    r"(?:\d*|\d{1,3}(?:[.,'\s]\d{3})+)([.,])\d+(?:[eE][-+]?\d+)?"
+)
+
+
+class Header(NamedTuple):
+    names: tuple[str, ...]
+    dialect: Dialect
+    # The bytes and lines before the first row of data.
+    size: int
+    lines: int
+
+
+class _Row(NamedTuple):
+    """Cells without their padding or any empty ones at the end, and where the row ends."""
+
+    cells: list[str]
+    size: int
+    lines: int
+
+
+def find_header(head: bytes, whole: bool, limits: Limits) -> Header:
+    """`head` is the start of the file, or the `whole` of it."""
+    start = 3 * head.startswith(codecs.BOM_UTF8)
+    if b"\0" in head[:1024].partition(b"\n")[0] or head.count(b"\0", 0, 1024) > 8:
+        raise TableError(NOT_UTF8.format(", nor is it Arrow or Parquet"))
+    if declared := _DECLARED.match(head, start):
+        separators = declared[1].decode()
+    else:
+        separators = "".join(each for each in _SEPARATORS if each.encode() in head) or ","
+    ranked = [
+        (*best, separator)
+        for separator in separators
+        if (best := _likeliest_header(_rows(head, start, separator), limits))
+    ]
+    if not ranked:
+        raise TableError("The table has no header. Start it with a line of column names.")
+    _, header, separator = max(ranked, key=lambda each: each[0])
+    names = header.cells
+    if header.size == len(head) and not head.endswith((b"\n", b"\r")):
+        _check_only_line(names, whole, limits)
+    limits.check_names(names)
+    if "\ufffd" in "".join(names):
+        raise TableError(NOT_UTF8.format(f" (line {header.lines:,})"))
+    if len(names) == 1 and _count_known(names[0][:1000].split()) > 1:
+        raise TableError("The columns are separated by spaces. Save them with commas or tabs.")
+    # NumPy's savetxt and NSIDC put a # before the header.
+    names[0] = names[0].removeprefix("#").strip().strip('"') or names[0]
+
+    rows = islice(
+        _rows(head, header.size, separator), min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(names))
+    )
+    sample = [row.cells for row in rows if not row.cells[0].startswith("#")]
+    # A header that ends in a separator leaves room for a column with no name.
+    last_line = head[: header.size].rstrip(b"\r\n ")
+    room = len(last_line) - len(last_line.rstrip(separator.encode() + b' "'))
+    room = last_line[len(last_line) - room :].count(separator.encode())
+    names += [""] * min(room, max(map(len, sample), default=0) - len(names))
+    limits.check(columns=len(names))
+    needs_mark = start > 0 and not head[start:].isascii()
+    dialect = Dialect(separator, _decimal_mark(sample, names, head), needs_mark)
+    return Header(tuple(names), dialect, header.size, header.lines)
+
+
+def _rows(head: bytes, start: int, separator: str) -> Iterator[_Row]:
+    """The rows that are not empty."""
+    size = start
+
+    def lines() -> Iterator[str]:
+        nonlocal size
+        for line in _LINE.finditer(head, start):
+            size = line.end()
+            yield line[0].decode(errors="replace")
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in islice(reader, 10 * _SEARCH_ROWS):
+            cells = [cell.strip() for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield _Row(cells, size, reader.line_num)
+    except csv.Error:  # a cell of over 128 KB, which is no column name
+        return
+
+
+def _likeliest_header(rows: Iterator[_Row], limits: Limits) -> tuple[tuple[int, ...], _Row] | None:
+    """Of the rows above the numbers, the one that reads most like column names, and its rank."""
+    candidates, widths, cells_seen = [], [], 0
+    for row in islice(rows, _SEARCH_ROWS):
+        cells = row.cells[: limits.max_columns]
+        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        words = [
+            cell
+            for cell in cells
+            if cell.lower() not in MISSING_WORDS and not _NUMBER.fullmatch(cell)
+        ]
+        remark = cells[0].startswith("#")
+        if words:
+            candidates.append((row, remark, _count_known(words), len(words), numbers))
+        if numbers > 1 and not remark:
+            widths.append(len(row.cells))
+        cells_seen += len(cells)
+        if len(widths) == 3 or cells_seen > _SAMPLE_CELLS:
+            break
+    ranked = []
+    for row, remark, known, count, numbers in candidates:
+        excess = max(0, len(row.cells) - max(widths, default=len(row.cells)))
+        fit = count - numbers - 2 * excess
+        # Among equals, the last # line and the first other line are the likeliest.
+        place = row.lines if remark else -row.lines
+        plain = not remark and count > 1 and not numbers and len(row.cells) in widths
+        ranked.append(((known > 1, plain, known * (known > 1), fit, bool(widths), place), row))
+    return max(ranked, key=lambda each: each[0], default=None)
+
+
+def _count_known(words: list[str]) -> int:
+    return len({identify(word[:100])[0] for word in words} & QUANTITIES.keys())
+
+
+def _check_only_line(names: list[str], whole: bool, limits: Limits) -> None:
+    """Without this, rows that lost their line breaks would pass for a header with no rows."""
+    if any(map(_NUMBER.fullmatch, names[:_SAMPLE_CELLS])):
+        raise TableError(
+            "The table has no line breaks. With curl, send a file as --data-binary @FILE, "
+            "since -d removes them."
+        )
+    limits.check(columns=len(names))
+    if not whole:
+        raise LimitError(f"The header must end within the first {HEAD_BYTES // 1024} KB.")
+    if len(names) == 1:
+        raise TableError(
+            f"{names[0][:60]!r} is neither a table nor JSON. "
+            'Give CSV with a header, or JSON such as {"coherence": 0.85, ...}.'
+        )
+
+
+def _decimal_mark(sample: list[list[str]], names: list[str], head: bytes) -> str:
+    """The mark that most numbers have, going by the columns of known quantities if they tell."""
+    known = [at for at, name in enumerate(names) if identify(name[:100])[0] in QUANTITIES]
+    for positions in (known, range(len(names))) if b"," in head else ():
+        cells = (row[at] for row in sample for at in positions if at < len(row))
+        marks = [number[1] for number in map(_DECIMAL.fullmatch, cells) if number]
+        if marks:
+            return max(".,", key=marks.count)
+    return "."

@@ -1,0 +1,187 @@
+"""CSV in blocks of whole rows. Every column stays text, so that 007 comes back as 007."""
+
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from snowdepth.arrays import Array
+from snowdepth.errors import TableError
+from snowdepth.kernels.jit import kernel, step
+from snowdepth.tables.buffers import TEXT, arrow_errors
+from snowdepth.tables.csv.header import HEAD_BYTES, NOT_UTF8, Header, find_header
+from snowdepth.tables.formats import Format, Limits, check_density
+from snowdepth.tables.table import Column, Table
+
+BLOCK_BYTES = 8 * 2**20
+_LF, _CR, _TAB, _SPACE, _QUOTE, _HASH = b'\n\r\t "#'
+_FINE, _LONG_ROW, _OPEN_QUOTE = range(3)
+
+
+def csv_blocks(source: BinaryIO, limits: Limits) -> Iterator[Table]:
+    """At least one block, though it may have no rows.
+
+    A row of only separators is a row, or those below it would move up. Such rows at the very end
+    are not: spreadsheets write one for every row that was ever formatted.
+    """
+    head = source.read(HEAD_BYTES)
+    ended = len(head) < HEAD_BYTES
+    header = find_header(head, ended, limits)
+    width, separator = len(header.names), ord(header.dialect.separator)
+    rest = np.frombuffer(head, np.uint8)[header.size :]
+    rows, lines, size, empty_rows = 0, header.lines, 0, 0
+
+    def table(columns: list[Column]) -> Table:
+        nonlocal rows
+        first, rows = rows, rows + len(columns[0])
+        dialect = header.dialect
+        return Table(
+            header.names, columns, rows - first, Format.CSV, dialect=dialect, first_row=first
+        )
+
+    while True:
+        block, ended = (rest.copy(), True) if ended else _read_more(source, rest)
+        fault, used, new_lines, new_rows, rows_end, empty_after = _tidy(
+            block, separator, width, ended
+        )
+        lines, size, rest = lines + new_lines, size + used, block[used:]
+        if fault or len(rest) > BLOCK_BYTES:
+            raise _row_error(fault, lines + 1, header)
+        if new_rows:
+            limits.check(rows=rows + empty_rows + new_rows, columns=width)
+            check_density(rows + empty_rows + new_rows, width, size)
+            while empty_rows:
+                count = min(empty_rows, BLOCK_BYTES // 64)
+                yield table([pa.nulls(count, TEXT)] * width)
+                empty_rows -= count
+            yield table(_parse(block[:rows_end], header))
+        empty_rows += empty_after
+        if ended:
+            break
+    if not rows:
+        yield table([pa.nulls(0, TEXT)] * width)
+
+
+def _read_more(source: Any, rest: Array) -> tuple[Array, bool]:
+    """`rest` with a block's worth after it, and whether the source has ended."""
+    block = np.empty(len(rest) + BLOCK_BYTES, np.uint8)
+    filled = len(rest)
+    block[:filled] = rest
+    while filled < len(block) and (count := source.readinto(block[filled:].data)):
+        filled += count
+    return block[:filled], filled < len(block)
+
+
+def _row_error(fault: int, line: int, header: Header) -> TableError:
+    if fault == _LONG_ROW:
+        return TableError(
+            f"Line {line:,} has more cells than the header's {len(header.names):,}. Give every "
+            f"column a name, and put quotes round any cell that holds {header.dialect.separator!r}."
+            " With R's write.table, pass col.names=NA or row.names=FALSE."
+        )
+    cause = (
+        "opens a quote that is not closed" if fault else "is over 8 MB long, or has a stray quote"
+    )
+    return TableError(f'Line {line:,} {cause}. Write a quote inside a quoted cell as "".')
+
+
+def _parse(block: Array, header: Header) -> list[pa.ChunkedArray]:
+    names = [str(position) for position in range(len(header.names))]
+    options = (
+        csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
+        csv.ParseOptions(delimiter=header.dialect.separator, pad_short_rows=True),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
+    )
+    with arrow_errors("read the CSV"):
+        try:
+            table = csv.read_csv(pa.BufferReader(pa.py_buffer(block)), *options)
+        except pa.ArrowInvalid as error:
+            if "UTF8" in str(error):
+                raise TableError(NOT_UTF8.format("")) from error
+            raise
+    columns: list[pa.ChunkedArray] = table.columns
+    return columns
+
+
+@kernel
+def _tidy(block: Array, separator: int, width: int, ended: bool) -> tuple[int, ...]:
+    """Overwrite remarks, blank lines and trailing separators with line ends, which Arrow skips.
+
+    Returns any fault; the bytes and lines before the faulty or unfinished row; the rows and bytes
+    to the end of the last row that holds something; and the count of empty rows after that.
+    """
+    size = len(block)
+    start = lines = rows = rows_end = empty_rows = 0
+    while start < size:
+        at, cells, inner_lines = start, 1, 0
+        cell_start, surplus = start, -1
+        remark = block[start] == _HASH and _is_remark(block, start, separator, width)
+        while at < size:
+            byte = block[np.uintp(at)]
+            if byte == separator:
+                if cells == width:
+                    surplus = at
+                cells, cell_start = cells + 1, at + 1
+            elif byte <= _QUOTE:
+                if byte == _LF or byte == _CR:  # noqa: SIM109
+                    break
+                if byte == _QUOTE and not remark and _only(block, cell_start, at, _SPACE, _SPACE):
+                    # Arrow takes a quote as such only at the very start of a cell.
+                    block[at], block[cell_start] = block[cell_start], _QUOTE
+                    at, breaks = _closing_quote(block, at + 1)
+                    # A stray quote would swallow every row down to the next one.
+                    after = block[at + 1] if at + 1 < size else _LF
+                    if (at == size and ended) or (breaks and after != separator and after > _SPACE):
+                        return _OPEN_QUOTE, start, lines, rows, rows_end, empty_rows
+                    inner_lines += breaks
+            at += 1
+        if at + 1 >= size and not ended:
+            break
+        if remark or (cells == 1 and _only(block, start, at, _SPACE, _SPACE)):
+            block[start:at] = _LF
+        else:
+            if surplus >= 0:
+                if not _only(block, surplus, at, separator, _QUOTE):
+                    return _LONG_ROW, start, lines, rows, rows_end, empty_rows
+                block[surplus:at] = _LF
+            if surplus != start:
+                empty_rows += 1
+                if not _only(block, start, at if surplus < 0 else surplus, separator, _QUOTE):
+                    rows, rows_end, empty_rows = rows + empty_rows, min(at + 1, size), 0
+        lines += 1 + inner_lines
+        start = at + 1 + (at + 1 < size and block[at] == _CR and block[at + 1] == _LF)
+    return _FINE, min(start, size), lines, rows, rows_end, empty_rows
+
+
+@step
+def _only(block: Array, start: int, stop: int, one: int, other: int) -> bool:
+    """Whether a span holds nothing but padding and these two bytes."""
+    while start < stop and np.int64(block[start]) in (_SPACE, _TAB, one, other):
+        start += 1
+    return start == stop
+
+
+@step
+def _closing_quote(block: Array, at: int) -> tuple[int, int]:
+    """Where it is, or the end of the block; and the line breaks on the way."""
+    breaks = 0
+    while at < len(block):
+        if block[at] == _QUOTE:
+            if at + 1 == len(block) or block[at + 1] != _QUOTE:
+                break
+            at += 1
+        breaks += block[at] == _LF or block[at - 1] == _CR
+        at += 1
+    return at, breaks
+
+
+@step
+def _is_remark(block: Array, start: int, separator: int, width: int) -> bool:
+    """A # line is a remark unless it has the cells of a row, as with an id of #12, or #N/A."""
+    cells, at = 1, start
+    while at < len(block) and block[at] != _LF and block[at] != _CR:
+        cells += block[at] == separator
+        at += 1
+    return cells < width and (cells == 1 or block[start + 1] == _SPACE)

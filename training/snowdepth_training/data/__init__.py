@@ -1,0 +1,1 @@
+"""The training rows: where they come from, and how they are divided."""

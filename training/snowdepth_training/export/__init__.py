@@ -1,0 +1,1 @@
+"""A fitted pipeline in forms that run without scikit-learn."""

@@ -1,0 +1,1 @@
+"""Families and recipes, fitted and cross-validated."""

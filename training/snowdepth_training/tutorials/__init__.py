@@ -1,0 +1,1 @@
+"""The published tutorials' recipes, and their reproduction."""

@@ -1,0 +1,1 @@
+"""Fitting the intervals and the area of applicability to held-out rows."""
