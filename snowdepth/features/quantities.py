@@ -161,6 +161,7 @@ def _match(columns: tuple[str, ...], features: tuple[str, ...]) -> tuple[Match, 
         raise MissingFeaturesError(
             f"Missing {', '.join(map(_with_aliases, absent))}. The columns given are: {given}.",
             absent,
+            columns,
         )
     return tuple(match for match in matches.values() if match is not None)
 
