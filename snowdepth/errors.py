@@ -26,7 +26,9 @@ class FeatureError(SnowdepthError):
 class MissingFeaturesError(FeatureError):
     """The input has no column for some of a model's features. It has `columns`."""
 
-    def __init__(self, message: str, features: Sequence[str], columns: Sequence[str] = ()) -> None:
+    def __init__(
+        self, message: str, features: Sequence[str] = (), columns: Sequence[str] = ()
+    ) -> None:
         super().__init__(message, features)
         self.columns = tuple(columns)
 
