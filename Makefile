@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PRECOMPILE := $(BIN)/python -m snowdepth_service.precompile
 PEERS := .venv-peers
+KERNEL_TESTS := tests/kernels tests/predictors tests/inference/test_model.py tests/scenes/test_resampling.py
 
 .PHONY: serve install test lint models bench constraints
 
@@ -12,8 +13,12 @@ serve: $(VENV)/.serving
 
 install: $(VENV)/.everything
 
+# The kernels check no index, so their tests run again with Numba's checks on. Numba's cache does not
+# tell checked code from unchecked, hence the folder of its own.
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$(CURDIR)/build/bounds-checked" \
+		$(BIN)/pytest --numprocesses 2 $(KERNEL_TESTS)
 
 lint: install
 	$(BIN)/ruff check .

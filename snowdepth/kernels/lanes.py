@@ -3,7 +3,7 @@
 Numba vectorises simple loops but cannot keep a vector in registers across a loop, or turn a
 comparison into a bit mask. These operations emit plain LLVM vector instructions, which LLVM lowers
 to whatever the processor has: AVX-512, AVX2, SSE or NEON. Offsets count elements from the start of
-a contiguous array, and are not checked.
+a contiguous array. Like Numba's own indices, they are checked only under NUMBA_BOUNDSCHECK=1.
 """
 
 import operator
@@ -38,9 +38,12 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def _address(context: Any, builder: Any, array: Any, value: Any, offset: Any) -> Any:
-    data = context.make_array(array)(context, builder, value).data
+    fields = context.make_array(array)(context, builder, value)
+    if context.enable_boundscheck:
+        for lane in (offset, builder.add(offset, offset.type(LANES - 1))):
+            cgutils.do_boundscheck(context, builder, lane, fields.nitems)
     vector = context.get_value_type(_Vector(array.dtype))
-    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
+    return builder.bitcast(builder.gep(fields.data, [offset]), vector.as_pointer())
 
 
 @_operation
