@@ -17,7 +17,7 @@ from snowdepth_training.fitting.fit import fit
 from snowdepth_training.fitting.recipes import make_recipe
 from snowdepth_training.tutorials.reproduction import SPLITS, tutorial_rows
 from snowdepth_training.uncertainty.intervals import calibrate, conformal_quantile
-from snowdepth_training.versions.build import Study
+from snowdepth_training.versions.build import FoldedRows
 
 HEADINGS = (
     "Model",
@@ -34,9 +34,9 @@ def print_row(*cells):
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def interval_cells(study, held_out):
-    observed = study.rows.depth
-    intervals = calibrate(study.rows.values, observed, held_out, study.folds, study.area)
+def interval_cells(folded, held_out):
+    observed = folded.rows.depth
+    intervals = calibrate(folded.rows.values, observed, held_out, folded.folds, folded.area)
     covered = (intervals.lower <= observed) & (observed <= intervals.upper)
     thirds = (covered[rows].mean() for rows in np.array_split(np.argsort(held_out), 3))
     # The constant interval also stops at zero depth.
@@ -51,8 +51,8 @@ def main():
     print_row(*HEADINGS)
     print_row(*["---"] * len(HEADINGS))
     for table, split in SPLITS.items():
-        study = Study(read_rows(table))
-        every, (training, test) = study.examples, tutorial_rows(table, split)
+        folded = FoldedRows(read_rows(table))
+        every, (training, test) = folded.examples, tutorial_rows(table, split)
         plain = replace(every, fold=np.arange(len(every.depth)) * FOLDS // len(every.depth))
         means = score(test.depth, np.full_like(test.depth, training.depth.mean()))
         baselines = (means, mean_baseline(plain), mean_baseline(every))
@@ -68,7 +68,7 @@ def main():
                 score(every.depth, held_out),
             )
             errors = (f"{each.rmse:.4f}" for each in scores)
-            print_row(f"`{table}-{family}`", *errors, *interval_cells(study, held_out))
+            print_row(f"`{table}-{family}`", *errors, *interval_cells(folded, held_out))
 
 
 if __name__ == "__main__":

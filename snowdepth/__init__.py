@@ -25,7 +25,7 @@ __all__ = [
     "simulate_scene",
 ]
 
-# Imported on first use, so that `snowdepth --help` does not wait for NumPy and Numba.
+# Imported on first use, so that the command line's help does not wait for NumPy and Numba.
 _HOMES = {
     "Model": "snowdepth.inference.model",
     "load": "snowdepth.store.folder",

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from snowdepth.errors import OutputError
+from snowdepth.wording import option
 
 
 @contextmanager
@@ -19,7 +20,7 @@ def atomic_output(path: Path, *, overwrite: bool) -> Iterator[Path]:
         yield path
         return
     if path.exists() and not overwrite:
-        raise OutputError(f"{path} exists. Pass --overwrite to replace it.")
+        raise OutputError(f"{path} exists. Pass {option('overwrite', True)} to replace it.")
     final = path.resolve()
     # Writers take the format from the name, so the draft ends as the file does, .json.gz included.
     draft = final.with_name(f".partial-{secrets.token_hex(6)}{''.join(path.suffixes[-2:])}")

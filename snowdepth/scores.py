@@ -21,6 +21,16 @@ class Scores(BaseModel):
     bias: float = Field(description="Mean of predicted minus observed, m")
     rows: int
 
+    def cells(self) -> list[str]:
+        """RMSE, R2, MAPE, MAE and bias, to the digits that every table of scores shows."""
+        return [
+            f"{self.rmse:.3f}",
+            "-" if self.r2 is None else f"{self.r2:.3f}",
+            "-" if self.mape is None else f"{self.mape:.1f}",
+            f"{self.mae:.3f}",
+            f"{self.bias:+.3f}",
+        ]
+
 
 def score(observed: Floats, predicted: Floats) -> Scores:
     """Scores of one or more finite pairs."""

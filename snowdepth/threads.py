@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -71,7 +72,12 @@ def on_threads(
     """
     threads = threads or allowed_cores()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="snowdepth-part")
+
+    def submit(part: Part) -> Pending[Result]:
+        # The context holds how messages are worded for this caller.
+        return pool.submit(copy_context().run, work, part)
+
     try:
-        yield in_order(lambda part: pool.submit(work, part), parts, lambda: ahead or 2 * threads)
+        yield in_order(submit, parts, lambda: ahead or 2 * threads)
     finally:
         pool.shutdown(cancel_futures=True)

@@ -10,7 +10,7 @@ from snowdepth.inference.manifest import Manifest
 
 def print_card(manifest: Manifest, versions: Sequence[int]) -> None:
     validation, data = manifest.validation, manifest.data
-    click.echo(f"{manifest.name}@{manifest.version}: {manifest.family}, made {manifest.created}")
+    click.echo(f"{manifest.reference}: {manifest.family}, made {manifest.created}")
     click.echo(f"Versions: {', '.join(map(str, versions))}")
     click.echo(f"Data: {data.rows:,} rows of {data.name}. {data.credit or ''}".rstrip())
     if scene := manifest.scene.model_dump(mode="json", exclude_defaults=True):

@@ -33,21 +33,10 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     Console(markup=False, emoji=False, highlight=False, width=10_000).print(table)
 
 
-def score_cells(scores: "Scores") -> list[str]:
-    """The cells under SCORE_HEADINGS."""
-    return [
-        f"{scores.rmse:.3f}",
-        "-" if scores.r2 is None else f"{scores.r2:.3f}",
-        "-" if scores.mape is None else f"{scores.mape:.1f}",
-        f"{scores.mae:.3f}",
-        f"{scores.bias:+.3f}",
-    ]
-
-
 def print_scores(labelled: Mapping[str, "Scores"]) -> None:
     print_table(
         ("", *SCORE_HEADINGS, "rows"),
-        ([label, *score_cells(scores), f"{scores.rows:,}"] for label, scores in labelled.items()),
+        ([label, *scores.cells(), f"{scores.rows:,}"] for label, scores in labelled.items()),
     )
 
 

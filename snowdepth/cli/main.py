@@ -7,14 +7,17 @@ from typing import Any
 
 import click
 
+from snowdepth.cli.options import as_flag
 from snowdepth.cli.plugins import PluginGroup
 from snowdepth.errors import SnowdepthError
+from snowdepth.wording import options_spelt
 
 
 class _Root(PluginGroup):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with options_spelt(as_flag):
+                return super().invoke(ctx)
         except SnowdepthError as error:
             raise click.ClickException(str(error)) from error
         except BrokenPipeError:

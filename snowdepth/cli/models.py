@@ -55,7 +55,7 @@ def list_models(models_dir: Path | None, as_json: bool) -> None:
                 "*" if manifest.name == default else "",
                 manifest.name,
                 str(manifest.version),
-                *console.score_cells(manifest.scores),
+                *manifest.scores.cells(),
                 "yes" if manifest.beats_mean else "NO",
                 ", ".join(manifest.feature_names),
             ]

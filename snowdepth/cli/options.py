@@ -1,12 +1,26 @@
-"""Flags that several commands share."""
+"""Flags that several commands share, and how the library's messages name a flag."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 
+from snowdepth.wording import Value, as_text
+
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+# A flag that is repeated is singular, where Python takes a collection.
+_SINGULAR = {"families": "family", "layers": "layer"}
+
+
+def as_flag(keyword: str, value: Value) -> str:
+    flag = "--" + _SINGULAR.get(keyword, keyword).replace("_", "-")
+    if value is None or value is True:
+        return flag
+    if isinstance(value, dict):
+        return " ".join(as_flag(keyword, f"{name}={file}") for name, file in value.items())
+    return f"{flag} {shlex.quote(as_text(value))}"
 
 
 def _or_the_groups(context: click.Context, option: click.Parameter, path: Path | None) -> Any:

@@ -94,6 +94,10 @@ class Manifest(_Record):
     files: dict[str, str] = Field({}, description="SHA-256 of each file of the version")
 
     @property
+    def reference(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    @property
     def feature_names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features)
 

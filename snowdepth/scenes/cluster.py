@@ -15,11 +15,12 @@ from rasterio.windows import Window
 from snowdepth.errors import MissingExtraError
 from snowdepth.scenes.errors import ClusterError, SceneError
 from snowdepth.threads import Result, in_order
+from snowdepth.wording import option
 
 try:
     import distributed
 except ImportError as error:
-    raise MissingExtraError("Mapping with --scheduler", "dask") from error
+    raise MissingExtraError(f"Mapping with {option('scheduler')}", "dask") from error
 
 _CONNECT_SECONDS = 10
 # An autoscaling cluster needs a while to start its first worker.

@@ -15,7 +15,7 @@ from snowdepth.scenes.errors import SceneError
 from snowdepth.tables.coordinates import EARTH_RADIUS
 
 WGS84 = CRS.from_epsg(4326)
-# 150 full UAVSAR scenes. More is a slip in --spacing, and would fill the disk.
+# 150 full UAVSAR scenes. More is a slip in the spacing, and would fill the disk.
 _MOST_PIXELS = 5_000_000_000
 
 

@@ -20,6 +20,7 @@ from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.writers.geotiff import cog_writer
 from snowdepth.scenes.writers.quick_look import QuickLook
 from snowdepth.threads import on_threads
+from snowdepth.wording import option
 
 _BAND_UNITS = dict(zip(Answers._fields, ("m", "m", "m", ""), strict=True))
 # Beyond this ratio of pixel sizes, averaging has changed the layers' noise and spread.
@@ -110,9 +111,7 @@ def map_scene(
                     look.add(bands[0], bands[-1], window)
                     counts += tally
             progress("Compressing", 0, 1)
-            title = (
-                f"{'SIMULATED snow' if simulated else 'Snow'} depth, {model.name}@{model.version}"
-            )
+            title = f"{'SIMULATED snow' if simulated else 'Snow'} depth, {model.manifest.reference}"
             look.save(picture_draft, title, counts)
         progress("Compressing", 1, 1)
     if counts[Status.MISSING] == counts.sum():
@@ -120,7 +119,7 @@ def map_scene(
     elif counts[Status.OUTSIDE] > counts[Status.OK] and not extrapolate:
         notes.append(
             "Most pixels are unlike the model's training data, so they have no depth. Train on "
-            "this scene, or pass --extrapolate."
+            f"this scene, or pass {option('extrapolate', True)}."
         )
     return MapSummary(
         map=path,
@@ -144,7 +143,8 @@ def _cautions(scene: Scene, model: Model, transfer: bool) -> list[str]:
         if not transfer:
             raise TransferError(
                 f"{difference} Phase has an arbitrary offset in each, so the depths would be "
-                "wrong. Sample and train on this scene, or pass --transfer to go on."
+                f"wrong. Sample and train on this scene, or pass {option('transfer', True)} "
+                "to go on."
             )
         notes.append(f"{difference} Its scores and intervals do not hold here.")
     elif (its.sensor or its.dates) and not (ours.sensor or ours.dates):
@@ -157,7 +157,7 @@ def _cautions(scene: Scene, model: Model, transfer: bool) -> list[str]:
         notes.append(
             f"The map has {spacings[0]:g} m pixels, but {model.name} was trained on "
             f"{spacings[1]:g} m, so its scores may not hold. "
-            f"To match, pass --spacing {spacings[1]:g}."
+            f"To match, pass {option('spacing', spacings[1])}."
         )
     if not model.manifest.beats_mean:
         notes.append(f"In validation, {model.name} was no better than the mean depth.")

@@ -23,6 +23,7 @@ from snowdepth.tables.output_columns import without_answers
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_values
+from snowdepth.wording import option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,11 +86,11 @@ def place_points(source: PointSource, grid: Grid, raster: str, crs: str | None =
         if grid.crs.is_geographic and np.abs(y[placed]).max() > 90:
             raise SceneError(
                 f"{label} gives {' and '.join(pair)} but not their CRS, and {raster} is in "
-                "degrees. State it, as in --points-crs EPSG:26912."
+                f"degrees. State it, as in {option('points_crs', 'EPSG:26912')}."
             )
         notes.append(
             f"{' and '.join(pair)} in {label} are taken to be in the CRS of {raster}. "
-            "If they are not, pass --points-crs."
+            f"If they are not, pass {option('points_crs')}."
         )
     columns, rows = grid.positions(x, y, stated or grid.crs)
     inside = grid.holds(columns, rows)
@@ -98,7 +99,7 @@ def place_points(source: PointSource, grid: Grid, raster: str, crs: str | None =
         place = describe_place(*reproject_points(stated or grid.crs, WGS84, *middle)[:, 0])
         raise SceneError(
             f"The points in {label} do not overlap {raster}: they lie {place}, and it lies "
-            f"{grid.whereabouts()}. Check its CRS, and the points' (--points-crs)."
+            f"{grid.whereabouts()}. Check its CRS, and the points' ({option('points_crs')})."
         )
     left_out = {
         "no coordinates": ~placed,

@@ -24,6 +24,7 @@ from snowdepth.scenes.thinning import spread_evenly
 from snowdepth.tables.formats import output_format
 from snowdepth.tables.write import write_file
 from snowdepth.threads import on_threads
+from snowdepth.wording import option
 
 
 class SampleSummary(BaseModel):
@@ -125,7 +126,7 @@ def _add_lidar(found: _Rows, scene: Scene, lidar: Layer, progress: Progress) -> 
         found.notes.append(
             f"{lidar.file} has {lidar.grid.spacing:g} m pixels and the scene {scene.grid.spacing:g}"
             " m, so its depths are interpolated. To average the layers instead, pass "
-            f"--spacing {lidar.grid.spacing:g} to both sample and map."
+            f"{option('spacing', lidar.grid.spacing)} to both sample and map."
         )
 
     def rows_of(window: Window) -> Floats | None:

@@ -20,8 +20,9 @@ from snowdepth.scenes.readers.raster import open_raster
 from snowdepth.scenes.readers.uavsar import open_ground_range, open_uavsar
 from snowdepth.scenes.resampling import read_onto
 from snowdepth.tables.coordinates import COORDINATES, DEGREES
+from snowdepth.wording import option
 
-# The first of these that a scene has sets its grid, so the order of the flags does not.
+# The first of these that a scene has sets its grid, so the order of the layers does not.
 _RADAR = ("unwrapped_phase", WRAPPED_PHASE, "coherence", "amplitude")
 
 
@@ -77,9 +78,10 @@ class Scene:
         derived = (*DEGREES, *(("x", "y") if self.grid.is_in_metres else ()))
         if lacking := [name for name in names if name not in (*self.layers, *derived)]:
             reasons = "".join(f" {self.absent[name]}" for name in lacking if name in self.absent)
+            layer = option("layers", {lacking[0]: "FILE"})
             raise MissingFeaturesError(
                 f"The scene lacks {', '.join(lacking)}.{reasons} It has "
-                f"{', '.join(map(str, self.layers.values()))}. Add --layer {lacking[0]}=FILE, or "
+                f"{', '.join(map(str, self.layers.values()))}. Add {layer}, or "
                 "train a model on the layers that it has.",
                 lacking,
             )
@@ -107,7 +109,8 @@ def open_scene(
     opened = [_open_product(Path(path).expanduser(), named.get("elevation")) for path in products]
     held = [layer for product in opened for layer in product.layers if layer.name not in named]
     if not (everything := _by_name(held) | named):
-        raise SceneError("Give a UAVSAR .ann, a NISAR .h5, or at least one --layer NAME=FILE.")
+        raster = option("layers", {"NAME": "FILE"})
+        raise SceneError(f"Give a UAVSAR .ann, a NISAR .h5, or at least one {raster}.")
     source = everything[next(name for name in (*_RADAR, *everything) if name in everything)]
     grid = source.grid if spacing is None else source.grid.with_spacing(spacing)
     return Scene(
@@ -124,8 +127,8 @@ def _open_layer(name: str, file: File) -> Layer:
     layer = open_ground_range(name, Path(file).expanduser()) or open_raster(name, file)
     if layer.name == TARGET:
         raise SceneError(
-            f"{name} is what the model estimates. Give lidar as --target, or name the layer for "
-            "its source, such as sentinel1_depth."
+            f"{name} is what the model estimates. Give lidar as {option('target')}, or name the "
+            "layer for its source, such as sentinel1_depth."
         )
     if not layer.name or layer.name in COORDINATES or layer.name.startswith(PREFIX):
         raise SceneError(
@@ -146,9 +149,8 @@ def _open_product(path: Path, elevation: Layer | None) -> Product:
         return open_gunw(path, elevation)
     if path.suffix == ".inc" and (layer := open_ground_range("incidence_angle", path)):
         return Product([layer])
-    raise SceneError(
-        f"{path} is not a UAVSAR .ann or a NISAR .h5. Give a raster as --layer NAME={path}."
-    )
+    raster = option("layers", {"NAME": str(path)})
+    raise SceneError(f"{path} is not a UAVSAR .ann or a NISAR .h5. Give a raster as {raster}.")
 
 
 def _by_name(layers: list[Layer]) -> dict[str, Layer]:

@@ -114,7 +114,7 @@ def test_another_interferogram_is_refused_unless_transferred(tmp_path, out):
 @pytest.mark.parametrize(
     ("fields", "caution"),
     [
-        ({"scene": Provenance(grid_spacing=80)}, "--spacing 80"),
+        ({"scene": Provenance(grid_spacing=80)}, "spacing=80"),
         ({"scene": Provenance(simulated=True)}, "SIMULATED"),
         ({"scene": Provenance(sensor="UAVSAR")}, "could not be checked"),
         ({"beats_mean": False}, "no better than the mean"),
@@ -140,7 +140,7 @@ def test_nothing_is_replaced_without_the_flag(tmp_path, out, fake):
     scene = open_scene(layers=layers)
     for path in out, out.with_suffix(".png"):
         path.write_text("mine")
-        with pytest.raises(SnowdepthError, match=rf"{path.name} exists.*--overwrite"):
+        with pytest.raises(SnowdepthError, match=rf"{path.name} exists.*overwrite=True"):
             map_scene(scene, fake, out)
         assert [each.read_text() for each in out.parent.iterdir()] == ["mine"]
         path.unlink()

@@ -104,7 +104,7 @@ def test_real_radar_against_real_lidar(real_data, tmp_path):
     product = real_data("uavsar/uavsar_latlon.ann")
     native = sample_scene(open_scene(product), tmp_path / "a.csv", target=real_data(MOSAIC))
     assert native.rows / (477 * 701) == pytest.approx(0.01, abs=0.002)
-    assert "--spacing 50" in native.notes[0]
+    assert "spacing=50" in native.notes[0]
     coarse = sample_scene(
         open_scene(product, spacing=50), tmp_path / "b.csv", target=real_data(MOSAIC)
     )
@@ -128,7 +128,7 @@ def test_refusals_lose_nothing(tmp_path, dem):
     blank = write_raster(tmp_path / "blank.tif", np.full((2, 3), np.nan))
     table.write_text("mine")
     for options, cause in [
-        ({"target": blank}, "--overwrite"),
+        ({"target": blank}, "overwrite=True"),
         ({"target": in_cm, "overwrite": True}, r"cm\.tif.*centimetres"),
         ({"target": blank, "overwrite": True}, r"No pixel has both a depth from \S+blank\.tif"),
         ({"points": table, "overwrite": True}, "one of the inputs"),

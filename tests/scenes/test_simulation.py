@@ -64,5 +64,5 @@ def test_the_walk_through_in_the_manual(tmp_path, monkeypatch):
 
     other = snowdepth.simulate_scene("other", size=(20, 30), seed=1)
     scene = snowdepth.open_scene(layers={name: other[name] for name in manifest.feature_names})
-    with pytest.raises(snowdepth.SnowdepthError, match="--transfer"):
+    with pytest.raises(snowdepth.SnowdepthError, match="transfer=True"):
         snowdepth.map_scene(scene, snowdepth.load("demo-forest"), "other.tif")

@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from snowdepth.cli.main import root
-from snowdepth_training.versions import build as drafts
+from snowdepth_training.versions import build
 
 
 @pytest.fixture
@@ -22,5 +22,5 @@ def run(tmp_path, monkeypatch):
 def no_figures():
     """Drawing takes most of the time on a small table, and test_command.py covers it."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(drafts, "draw_figures", lambda evidence: [])
+        patch.setattr(build, "draw_figures", lambda inputs: [])
         yield

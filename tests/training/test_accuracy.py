@@ -19,7 +19,7 @@ from snowdepth_training.fitting.recipes import make_recipe
 from snowdepth_training.tutorials import reproduction
 from snowdepth_training.tutorials.reproduction import SPLITS
 from snowdepth_training.uncertainty.intervals import conformal_quantile
-from snowdepth_training.versions import build as drafts
+from snowdepth_training.versions import build
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def tables(real_data):
 
 @pytest.fixture(scope="module", params=SPLITS)
 def forest(request, tables, tmp_path_factory):
-    """Trained on a tutorial's training rows alone, with its test rows and its held-out evidence."""
+    """Trained on a tutorial's training rows alone, with its test rows and its held-out depths."""
     frame, path, seen = tables[request.param], tmp_path_factory.mktemp("tutorial"), []
     if request.param == "radar":
         training = frame.sample(frac=0.8, random_state=0)
@@ -37,7 +37,7 @@ def forest(request, tables, tmp_path_factory):
         training = train_test_split(frame, test_size=0.2, random_state=42)[0]
     assert SPLITS[request.param].divide(3000)[0].tolist() == training.index.tolist()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(drafts, "draw_figures", lambda evidence: seen.append(evidence) or [])
+        patch.setattr(build, "draw_figures", lambda inputs: seen.append(inputs) or [])
         train(training, name=request.param, families="forest", models_dir=path)
     return snowdepth.load(None, path), frame.drop(training.index), seen[0]
 
@@ -85,7 +85,7 @@ def test_other_families_on_the_tutorials_test_rows(tables, table, recipe, most):
 
 
 def test_radar_under_ten_plain_folds_of_consecutive_rows(tables):
-    examples = replace(drafts.Study(read_rows("radar")).examples, fold=np.arange(3000) // 300)
+    examples = replace(build.FoldedRows(read_rows("radar")).examples, fold=np.arange(3000) // 300)
     # One seed's score moves by 0.001 m, which is as far as the recipe is from the bound.
     recipes = [make_recipe({"family": "extra-trees", "seed": seed}) for seed in range(4)]
     held_out = [cross_validate(recipe, examples, lambda: None).depth for recipe in recipes]

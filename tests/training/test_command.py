@@ -35,8 +35,8 @@ def test_a_first_run(run, tmp_path):
 
     again = run("train", "my site (2).csv", "--family", "tree", "--json")
     assert "hides" not in again.stderr
-    outcome = json.loads(again.stdout)
-    assert (outcome["references"], outcome["default"]) == (["my-site-2-tree@2"], card.name)
+    summary = json.loads(again.stdout)
+    assert (summary["references"], summary["default"]) == (["my-site-2-tree@2"], card.name)
 
 
 def test_a_model_with_no_skill_says_so_and_is_not_the_default(run, tmp_path, no_figures):
@@ -74,12 +74,11 @@ def test_a_mistake_is_found_before_any_work(run, tmp_path, flags, message):
 KILLED_AT_EVERY_STEP = """
 import itertools, os, signal, sys
 from snowdepth.store.folder import ModelFolder
-from snowdepth_training.versions import build as drafts
-from snowdepth_training.versions import publish as outcome
+from snowdepth_training.versions import build, publish
 from snowdepth_training import train, training
 
-drafts.draw_figures = lambda evidence: []
-training.publish_drafts = lambda *ready: ready
+build.draw_figures = lambda inputs: []
+training.publish_versions = lambda *ready: ready
 ready = train("site.csv", families=["linear", "tree"], models_dir="mine")
 folder = ready[0]
 for moment in itertools.count():
@@ -92,7 +91,7 @@ for moment in itertools.count():
                 os.kill(os.getpid(), signal.SIGKILL)
 
         sys.addaudithook(kill)
-        outcome.publish_drafts(*ready)
+        publish.publish_versions(*ready)
         os._exit(0)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     for name in folder.names():

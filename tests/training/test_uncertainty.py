@@ -12,7 +12,7 @@ from snowdepth.inference.intervals import KNOTS, Difficulty, Intervals, export_i
 from snowdepth_training import train
 from snowdepth_training.data.rows import read_rows
 from snowdepth_training.uncertainty.intervals import conformal_quantile
-from snowdepth_training.versions.build import Study
+from snowdepth_training.versions.build import FoldedRows
 from tests.training.simulated import survey
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -55,10 +55,10 @@ def test_a_constant_or_useless_feature_still_puts_far_rows_outside(tmp_path):
 
 @pytest.mark.parametrize("rows", [20, 45, 400])
 def test_no_prototype_is_a_row(rows):
-    study = Study(read_rows(survey(rows)))
-    distance = Applicability(study.area.stored, 3).nearest(study.rows.values)[1]
+    folded = FoldedRows(read_rows(survey(rows)))
+    distance = Applicability(folded.area.stored, 3).nearest(folded.rows.values)[1]
     assert distance.min() > 1e-3
-    assert len(study.area.stored["prototypes"]) <= rows / 6
+    assert len(folded.area.stored["prototypes"]) <= rows / 6
 
 
 def test_the_smallest_table_with_a_perfect_fit(tmp_path):

@@ -1,11 +1,11 @@
-"""Simulated evidence with known properties, for drawing figures with no training."""
+"""Simulated inputs with known properties, for drawing figures with no training."""
 
 import numpy as np
 
 from snowdepth.predictors.scaling import export_scaling
 from snowdepth.predictors.trees import Tree, export_trees
 from snowdepth_training.figures import draw_figures
-from snowdepth_training.figures.inputs import Evidence
+from snowdepth_training.figures.inputs import FigureInputs
 from tests.fakes import publish_fake
 
 MARKUP = '<img src=x onerror="document.title=1">'
@@ -22,7 +22,7 @@ def export_forest(trees, scaler, **options):
     return export_trees(scaling, nodes, **{"weight": 1 / len(trees), **options})
 
 
-def simulated_evidence(manifest, rows=500, **fields):
+def simulated_inputs(manifest, rows=500, **fields):
     """Depth follows the first feature, with errors of 0.1 m and intervals that hold 90%."""
     random = np.random.default_rng(0)
     noise = random.normal(size=(len(manifest.features), rows))
@@ -39,12 +39,12 @@ def simulated_evidence(manifest, rows=500, **fields):
         "coordinates": coordinates,
         "coordinate_names": ("easting", "northing"),
     }
-    return Evidence(manifest, **{**defaults, **fields})
+    return FigureInputs(manifest, **{**defaults, **fields})
 
 
-def publish_with_figures(path, name, evidence=None, **options):
+def publish_with_figures(path, name, inputs=None, **options):
     """A fake model, published with the figures of simulated rows."""
-    draft = publish_fake(path.with_name(f"{path.name}-drafts"), name, **options)
-    drawn = draw_figures(simulated_evidence(draft, **(evidence or {})))
+    manifest = publish_fake(path.with_name(f"{path.name}-without-figures"), name, **options)
+    drawn = draw_figures(simulated_inputs(manifest, **(inputs or {})))
     files = {figure.file: content for figure, content in drawn}
     return publish_fake(path, name, figures=[each for each, _ in drawn], files=files, **options)

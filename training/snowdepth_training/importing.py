@@ -23,6 +23,7 @@ from snowdepth.predictors import Predictor, open_predictor
 from snowdepth.predictors.pickled import as_fitted, export_pickled
 from snowdepth.progress import Progress, no_progress
 from snowdepth.store.publishing import check_name, writable_folder
+from snowdepth.wording import option
 from snowdepth_training.data.rows import Rows, Source, read_rows
 from snowdepth_training.data.subsample import sample_rows
 from snowdepth_training.errors import PipelineError
@@ -30,8 +31,8 @@ from snowdepth_training.export.arrays import NoExportError, check_export, export
 from snowdepth_training.fitting.cross_validation import HeldOut, permutation_losses
 from snowdepth_training.steps import NamedFeatures, never_negative
 from snowdepth_training.versions import card
-from snowdepth_training.versions.build import Study
-from snowdepth_training.versions.publish import Outcome, publish_drafts
+from snowdepth_training.versions.build import FoldedRows
+from snowdepth_training.versions.publish import TrainingSummary, publish_versions
 
 _DEEP_TREES = (DecisionTreeRegressor, RandomForestRegressor, ExtraTreesRegressor)
 # A share of rows. A random split of `radar` reaches 0.3, as the table repeats many of its rows.
@@ -48,7 +49,7 @@ def import_pipeline(
     features: Sequence[str] = (),
     models_dir: str | os.PathLike[str] | None = None,
     progress: Progress = no_progress,
-) -> Outcome:
+) -> TrainingSummary:
     """Opening `pickle` runs its code. `data` has rows that the model was not trained on."""
     check_name(name)
     progress("Opening the pickle", 0, 3)
@@ -60,7 +61,7 @@ def import_pipeline(
     pipeline = model
     if any(identify(column)[1] != 1 for column in columns):  # such as incidence_angle_deg
         pipeline = Pipeline([("features", NamedFeatures(rows.features, columns)), ("model", model)])
-    study = Study(rows)
+    folded = FoldedRows(rows)
     folder = writable_folder(models_dir)
 
     progress("Scoring and calibrating", 1, 3)
@@ -69,7 +70,8 @@ def import_pipeline(
     if _scaler_remembers(model, rows) or _leaves_remember(pipeline, rows):
         raise PipelineError(
             f"The model was trained on {rows.data.name}, or on many of its rows, so scores and "
-            "intervals from it would be far too good. Give --data only the rows that were held out."
+            f"intervals from it would be far too good. Give {option('data')} only the rows that "
+            "were held out."
         )
     export: dict[str, Array]
     try:
@@ -79,9 +81,9 @@ def import_pipeline(
     except (NoExportError, LimitError) as error:
         export = export_pickled()
         notes.append(f"{error} So it is served from its pickle, which is slower.")
-    losses = permutation_losses(predict, study.examples, study.examples)
+    losses = permutation_losses(predict, folded.examples, folded.examples)
     estimator = type(unwrap(model)[1]).__name__
-    draft = study.draft(
+    built = folded.build_version(
         pipeline,
         export,
         HeldOut(never_negative(predict(rows.values)), losses),
@@ -101,9 +103,9 @@ def import_pipeline(
         seed=None,
         libraries=card.libraries(),
     )
-    outcome = publish_drafts(folder, [draft], rows)
+    summary = publish_versions(folder, [built], rows)
     progress("Done", 3, 3)
-    return outcome
+    return summary
 
 
 def _unpickle(path: Path) -> tuple[Any, list[str]]:
@@ -140,13 +142,15 @@ def _unpickle(path: Path) -> tuple[Any, list[str]]:
 def _input_columns(model: Any, given: Sequence[str]) -> list[str]:
     if own := [str(name) for name in getattr(model, "feature_names_in_", ())]:
         if given and list(map(identify, given)) != list(map(identify, own)):
-            raise PipelineError(f"The model names its inputs, {', '.join(own)}: omit --features.")
+            raise PipelineError(
+                f"The model names its inputs, {', '.join(own)}: omit {option('features')}."
+            )
         return own
     count = getattr(model, "n_features_in_", len(given))
     if not given or len(given) != count:
         inputs = f"its {count} inputs" if count else "its inputs, if it is fitted,"
         raise PipelineError(
-            f"The model has no column names. List {inputs} in order with --features."
+            f"The model has no column names. List {inputs} in order with {option('features')}."
         )
     return list(given)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from snowdepth.progress import Progress, no_progress
 from snowdepth.store.publishing import check_name, writable_folder
+from snowdepth.wording import option
 from snowdepth_training.data.rows import Source, read_rows
 from snowdepth_training.errors import RecipeError
 from snowdepth_training.export.arrays import check_export
@@ -24,8 +25,8 @@ from snowdepth_training.fitting.recipes import (
 )
 from snowdepth_training.networks.tensorflow import network_libraries
 from snowdepth_training.versions import card
-from snowdepth_training.versions.build import Draft, Study
-from snowdepth_training.versions.publish import Outcome, publish_drafts
+from snowdepth_training.versions.build import BuiltVersion, FoldedRows
+from snowdepth_training.versions.publish import TrainingSummary, publish_versions
 
 
 def train(
@@ -41,7 +42,7 @@ def train(
     seed: int | None = None,
     models_dir: str | os.PathLike[str] | None = None,
     progress: Progress = no_progress,
-) -> Outcome:
+) -> TrainingSummary:
     """Do what `snowdepth train` does. `data` is a DataFrame, a path, "radar" or "terrain".
 
     `recipe` is a TOML file, or a dict with the same keys. Nothing is published unless every family
@@ -57,29 +58,31 @@ def train(
         check_name(model_name)
     for candidate in itertools.chain.from_iterable(map(candidates, recipes)):
         candidate.sized(len(rows.depth), len(rows.features))
-    study = Study(rows, block_size)
+    folded = FoldedRows(rows, block_size)
     folder = writable_folder(models_dir)
 
-    total = (study.folds.count + 2) * sum(map(count_fits, recipes))
+    total = (folded.folds.count + 2) * sum(map(count_fits, recipes))
     done = itertools.count()
 
-    def draft(model_name: str, chosen: Recipe) -> Draft:
+    def build(model_name: str, chosen: Recipe) -> BuiltVersion:
         def on_fit() -> None:
             progress(f"Training {model_name}", next(done), total + len(recipes))
 
         on_fit()
-        return _draft(model_name, chosen, study, on_fit)
+        return _build(model_name, chosen, folded, on_fit)
 
-    outcome = publish_drafts(folder, list(map(draft, names, recipes)), rows)
+    summary = publish_versions(folder, list(map(build, names, recipes)), rows)
     progress("Done", total, total)
-    return outcome
+    return summary
 
 
-def _draft(name: str, recipe: Recipe, study: Study, on_fit: Callable[[], None]) -> Draft:
-    held_out = cross_validate(recipe, study.examples, on_fit)
-    final = fit(recipe, study.examples, on_fit)
-    check_export(final.stored, lambda values: final.pipeline.predict(values.T), study.rows.values)
-    notes = card.fold_notes(study.rows)
+def _build(
+    name: str, recipe: Recipe, folded: FoldedRows, on_fit: Callable[[], None]
+) -> BuiltVersion:
+    held_out = cross_validate(recipe, folded.examples, on_fit)
+    final = fit(recipe, folded.examples, on_fit)
+    check_export(final.stored, lambda values: final.pipeline.predict(values.T), folded.rows.values)
+    notes = card.fold_notes(folded.rows)
     if recipe.search:
         picked = ", ".join(f"{key} = {getattr(final.recipe, key)}" for key in recipe.search)
         notes.append(
@@ -87,7 +90,7 @@ def _draft(name: str, recipe: Recipe, study: Study, on_fit: Callable[[], None]) 
             "from rows that it did not see."
         )
     is_network = str(final.stored["kind"]) == "network"
-    return study.draft(
+    return folded.build_version(
         final.pipeline,
         final.stored,
         held_out,
@@ -111,7 +114,9 @@ def _recipes(
     else:
         chosen = [make_recipe(recipe) if isinstance(recipe, Mapping) else read_recipe(Path(recipe))]
         if set(families) - {chosen[0].family}:
-            raise RecipeError(f"The recipe is for {chosen[0].family}, so leave out --family.")
+            raise RecipeError(
+                f"The recipe is for {chosen[0].family}, so leave out {option('families')}."
+            )
     if tune:
         chosen = list(map(tuned, chosen))
     if seed is not None:

@@ -148,7 +148,7 @@ def test_files_that_cannot_be_used_are_named(tmp_path):
     ("names", "cause"),
     [
         (["phase", "unw"], "given twice"),
-        (["depth"], "--target"),
+        (["depth"], "`target`"),
         (["lat"], "cannot name"),
         (["scene_sensor"], "cannot name"),
         ([], "at least one"),

@@ -84,7 +84,7 @@ def test_what_cannot_be_opened(tmp_path):
         ([], {"cor": tmp_path / "orphan.cor.grd"}, r"orphan\.ann"),
         ([tmp_path / "lone.ann"], {}, r"lone\.ann has none of its files"),
         ([tmp_path / "blank.ann"], {}, r"blank\.ann states no ground-range grid"),
-        ([tmp_path / "pair.cor.grd"], {}, "--layer"),
+        ([tmp_path / "pair.cor.grd"], {}, "layers="),
         ([pair, pair], {}, "given twice"),
     ]:
         with pytest.raises(SnowdepthError, match=cause):

@@ -8,7 +8,7 @@ from snowdepth_training.data.blocks import local_metres
 from snowdepth_training.data.folds import make_folds, twin_groups
 from snowdepth_training.data.rows import read_rows
 from snowdepth_training.errors import TrainingError
-from snowdepth_training.versions.build import Study
+from snowdepth_training.versions.build import FoldedRows
 from tests.training.simulated import survey
 
 GRID = np.indices((100, 100)).reshape(2, -1) * 10.0
@@ -67,11 +67,11 @@ def test_longitude_and_latitude_shape_the_folds(names):
     rows = read_rows(frame.rename(columns={"lon": names[0], "lat": names[1]}))
     assert set(rows.left_out) == set(names)
     assert rows.data.dropped == {"no coordinates": 1}
-    assert "20 spatial blocks, 500 m wide" in Study(rows, 500).folds.description
+    assert "20 spatial blocks, 500 m wide" in FoldedRows(rows, 500).folds.description
 
 
 def test_one_station_is_validated_in_runs():
-    assert Study(read_rows(survey().assign(x=5.0, y=7.0))).folds.block_size is None
+    assert FoldedRows(read_rows(survey().assign(x=5.0, y=7.0))).folds.block_size is None
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ import pytest
 
 from snowdepth_training import train
 from snowdepth_training.errors import RecipeError
-from snowdepth_training.fitting import fit as fitting
 from snowdepth_training.fitting.cross_validation import cross_validate
 from snowdepth_training.fitting.families import FAMILIES
+from snowdepth_training.fitting.fit import Examples
 from snowdepth_training.fitting.recipes import (
     candidates,
     make_recipe,
@@ -58,7 +58,7 @@ def test_a_search_never_sees_the_rows_that_score_it():
     recipe = make_recipe({"family": "tree", "search": {"max_depth": [1, 2, 6]}})
 
     def held_out(depth):
-        examples = fitting.Examples(FEATURES, frame[FEATURES].to_numpy().T, depth, fold)
+        examples = Examples(FEATURES, frame[FEATURES].to_numpy().T, depth, fold)
         return cross_validate(recipe, examples, lambda: None).depth
 
     spoilt = np.where(fold == 0, 20 - 9 * frame.unwrapped_phase, frame.snow_depth)

@@ -42,8 +42,8 @@ def import_model(pickle: Path, as_json: bool, **settings: Any) -> None:
     note(f"Opening {pickle}. A pickle runs code: import only files that you trust.")
 
     from snowdepth_training import importing
-    from snowdepth_training.versions import publish
+    from snowdepth_training.cli.summary import print_summary
 
     with progress_bar() as progress:
         imported = importing.import_pipeline(pickle, progress=progress, **settings)
-    publish.print_outcome(imported, as_json)
+    print_summary(imported, as_json)

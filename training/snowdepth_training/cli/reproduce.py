@@ -18,9 +18,17 @@ def reproduce(recipes: tuple[str, ...], as_json: bool) -> None:
     Example:
       snowdepth reproduce tree small-forest
     """
-    from snowdepth.cli.console import progress_bar
+    from snowdepth.cli.console import print_json, print_table, progress_bar
     from snowdepth_training.tutorials import reproduction
 
     with progress_bar() as progress:
         results = reproduction.reproduce(recipes, progress)
-    reproduction.print_results(results, as_json)
+    if as_json:
+        print_json([result._asdict() for result in results])
+        return
+    lines = []
+    for table, recipe, measure, published, *ours in results:
+        digits = max(len((published or "").partition(".")[2]), 4 if measure == "RMSE m" else 1)
+        figures = ("-" if value is None else f"{value:.{digits}f}" for value in ours)
+        lines.append([table, recipe, measure, published or "-", *figures])
+    print_table(("table", "recipe", "measure", "published", "reproduced", "our best"), lines)

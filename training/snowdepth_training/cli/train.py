@@ -64,8 +64,8 @@ def train(data: str, models_dir: Path | None, as_json: bool, **settings: Any) ->
     """
     from snowdepth.cli.console import progress_bar
     from snowdepth_training import training
-    from snowdepth_training.versions import publish
+    from snowdepth_training.cli.summary import print_summary
 
     with progress_bar() as progress:
         trained = training.train(data, models_dir=models_dir, progress=progress, **settings)
-    publish.print_outcome(trained, as_json)
+    print_summary(trained, as_json)

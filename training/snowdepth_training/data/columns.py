@@ -23,6 +23,7 @@ from snowdepth.tables.coordinates import COORDINATES
 from snowdepth.tables.output_columns import OBSERVED
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_column
+from snowdepth.wording import option
 from snowdepth_training.data.subsample import sample_rows
 
 _DEPTH_UNITS = QUANTITIES[TARGET].suffixes
@@ -54,16 +55,17 @@ def find_target(names: Sequence[str], target: str | None) -> Match:
         if all(find_column(names, name) for name in (TARGET, "lower", "upper", "status")):
             raise FeatureError(
                 f"This table's {TARGET} is a model's prediction, as lower, upper and status are "
-                "beside it. Name the column of measured depths with --target."
+                f"beside it. Name the column of measured depths with {option('target')}."
             )
     if target is not None and list(names).count(target) == 1:
         position = names.index(target)
     elif found := find_column(names, identify(target or TARGET)[0]):
         position = found.column
     else:
+        columns = ", ".join(repr(name[:60]) for name in names[:40])
         raise MissingFeaturesError(
-            f"There is no column {target or TARGET!r}. Name the column of depths with --target. "
-            f"The columns are: {', '.join(repr(name[:60]) for name in names[:40])}."
+            f"There is no column {target or TARGET!r}. Name the column of depths with "
+            f"{option('target')}. The columns are: {columns}."
         )
     name, factor = identify(names[position])
     return Match(position, _DEPTH_UNITS.get(unit_symbol(name.rpartition("_")[2]), factor))
@@ -103,7 +105,7 @@ def choose_features(
         reasons = "; ".join(f"{name!r} is {why}" for name, why in list(left_out.items())[:20])
         raise FeatureError(
             f"No column can be a feature: {reasons or 'there is only the depth'}. "
-            "Add some, or name them with --features."
+            f"Add some, or name them with {option('features')}."
         )
     return tuple(dict.fromkeys(features.values())), left_out
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sklearn.model_selection import train_test_split
 
 from snowdepth.arrays import Array, Floats, Values
+from snowdepth.wording import option
 from snowdepth_training.data.blocks import block_numbers, choose_block_size
 from snowdepth_training.errors import TrainingError
 
@@ -64,8 +65,8 @@ def make_folds(
     if metres is None:
         if block_size is not None:
             raise TrainingError(
-                "--block-size needs coordinates that vary: columns x and y, easting and northing, "
-                "or longitude and latitude."
+                f"{option('block_size')} needs coordinates that vary: columns x and y, easting and "
+                "northing, or longitude and latitude."
             )
         sizes = np.bincount(twins)
         # A few rows with very many twins must not leave the other folds empty.
@@ -78,7 +79,9 @@ def make_folds(
     anchors = metres[:, np.unique(twins, return_index=True)[1]]
     size = choose_block_size(metres, depth, anchors) if block_size is None else block_size
     if not 1e-3 <= size < 1e9:
-        raise TrainingError(f"--block-size must be a length in metres above 0, not {size:g}.")
+        raise TrainingError(
+            f"{option('block_size')} must be a length in metres above 0, not {size:g}."
+        )
     block = block_numbers(anchors, size)[twins]
     sizes = np.bincount(block)
     if len(sizes) < _FEWEST_FOLDS:

@@ -5,7 +5,7 @@ from matplotlib import style
 from snowdepth.inference.manifest import Figure
 from snowdepth_training.figures import accuracy, fitting, rows, tree
 from snowdepth_training.figures.canvas import STYLE, png
-from snowdepth_training.figures.inputs import Evidence
+from snowdepth_training.figures.inputs import FigureInputs
 from snowdepth_training.figures.labels import Labels
 
 # In the order of the report. Each gives None where the model has nothing of the kind to show.
@@ -22,14 +22,14 @@ _PLOTS = {
 }
 
 
-def draw_figures(evidence: Evidence) -> list[tuple[Figure, bytes]]:
+def draw_figures(inputs: FigureInputs) -> list[tuple[Figure, bytes]]:
     """Each picture's entry in the manifest, and its file."""
     figures = []
-    # "default" sets aside the user's matplotlibrc, so that the same evidence gives the same bytes.
+    # "default" sets aside the user's matplotlibrc, so that the same inputs give the same bytes.
     with style.context(["default", STYLE]):
         for file, draw in _PLOTS.items():
-            labels = Labels(evidence.manifest)
-            if plot := draw(evidence, labels):
+            labels = Labels(inputs.manifest)
+            if plot := draw(inputs, labels):
                 caption = plot.caption + labels.key()
                 figures.append(
                     (Figure(file=file, title=plot.title, caption=caption), png(plot.figure))

@@ -7,7 +7,7 @@ from snowdepth.arrays import Array, Floats
 from snowdepth.inference.intervals import LEVEL
 from snowdepth_training.figures.canvas import BLUE, ORANGE, PALE, Plot, add_axes, new_figure
 from snowdepth_training.figures.density import Span, draw_density
-from snowdepth_training.figures.inputs import Evidence
+from snowdepth_training.figures.inputs import FigureInputs
 from snowdepth_training.figures.labels import Labels
 
 _PREDICTED = "predicted snow depth (m)"
@@ -16,14 +16,14 @@ _MOST_GROUPS = 8
 _GROUP_ROWS = 100
 
 
-def _held_out(evidence: Evidence) -> tuple[Floats, Floats]:
+def _held_out(inputs: FigureInputs) -> tuple[Floats, Floats]:
     """Observed and predicted depths of the rows that were held out."""
-    known = np.isfinite(evidence.held_out)
-    return evidence.observed[known], evidence.held_out[known]
+    known = np.isfinite(inputs.held_out)
+    return inputs.observed[known], inputs.held_out[known]
 
 
-def predicted_against_observed(evidence: Evidence, labels: Labels) -> Plot:
-    observed, predicted = _held_out(evidence)
+def predicted_against_observed(inputs: FigureInputs, labels: Labels) -> Plot:
+    observed, predicted = _held_out(inputs)
     lows, highs = zip(Span.of(observed), Span.of(predicted), strict=True)
     span = Span(min(lows), max(highs))
     figure = new_figure()
@@ -36,8 +36,8 @@ def predicted_against_observed(evidence: Evidence, labels: Labels) -> Plot:
     return Plot(figure, "Predicted against observed", caption + shading)
 
 
-def residuals(evidence: Evidence, labels: Labels) -> Plot:
-    observed, predicted = _held_out(evidence)
+def residuals(inputs: FigureInputs, labels: Labels) -> Plot:
+    observed, predicted = _held_out(inputs)
     residual = predicted - observed
     reach = max(map(abs, Span.of(residual)))
     span = Span(-reach, reach)
@@ -60,11 +60,11 @@ def residuals(evidence: Evidence, labels: Labels) -> Plot:
     return Plot(figure, "Residuals and their histogram", caption + shading)
 
 
-def coverage_groups(evidence: Evidence) -> tuple[Floats, Floats, Floats]:
+def coverage_groups(inputs: FigureInputs) -> tuple[Floats, Floats, Floats]:
     """Groups of about equal size by predicted depth: their edges, coverage and mean width."""
-    known = np.isfinite(evidence.held_out + evidence.lower + evidence.upper)
-    observed, predicted = evidence.observed[known], evidence.held_out[known]
-    lower, upper = evidence.lower[known], evidence.upper[known]
+    known = np.isfinite(inputs.held_out + inputs.lower + inputs.upper)
+    observed, predicted = inputs.observed[known], inputs.held_out[known]
+    lower, upper = inputs.lower[known], inputs.upper[known]
     count = int(np.clip(len(predicted) // _GROUP_ROWS, 1, _MOST_GROUPS))
     # Each start is a predicted depth, so no group is empty even if the model gives few depths.
     starts = np.unique(np.quantile(predicted, np.arange(count) / count, method="lower"))
@@ -78,8 +78,8 @@ def coverage_groups(evidence: Evidence) -> tuple[Floats, Floats, Floats]:
     return edges, mean((lower <= observed) & (observed <= upper)), mean(upper - lower)
 
 
-def coverage_by_depth(evidence: Evidence, labels: Labels) -> Plot:
-    edges, coverage, width = coverage_groups(evidence)
+def coverage_by_depth(inputs: FigureInputs, labels: Labels) -> Plot:
+    edges, coverage, width = coverage_groups(inputs)
     figure = new_figure()
     above = add_axes(figure, bottom=1.85)
     above.stairs(100 * coverage, edges, baseline=None, color=BLUE, linewidth=2, label="measured")

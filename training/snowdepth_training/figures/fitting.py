@@ -7,14 +7,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from snowdepth_training.figures.canvas import BLUE, GREY, ORANGE, Plot, add_axes, new_figure
-from snowdepth_training.figures.inputs import Evidence
+from snowdepth_training.figures.inputs import FigureInputs
 from snowdepth_training.figures.labels import Labels
 
 _MOST_BARS = 15
 
 
-def importances(evidence: Evidence, labels: Labels) -> Plot | None:
-    shares = {name: 100 * share for name, share in evidence.manifest.importances.items()}
+def importances(inputs: FigureInputs, labels: Labels) -> Plot | None:
+    shares = {name: 100 * share for name, share in inputs.manifest.importances.items()}
     if not shares:
         return None
     figure, left_out = _bars(shares, labels, "share of importance (%)", "{:.1f}%")
@@ -22,11 +22,11 @@ def importances(evidence: Evidence, labels: Labels) -> Plot | None:
     return Plot(figure, "Permutation importances", caption + left_out)
 
 
-def coefficients(evidence: Evidence, labels: Labels) -> Plot | None:
-    if not evidence.coefficients:
+def coefficients(inputs: FigureInputs, labels: Labels) -> Plot | None:
+    if not inputs.coefficients:
         return None
     label = "depth (m) per standard deviation"
-    figure, left_out = _bars(evidence.coefficients, labels, label, "{:+.3g}")
+    figure, left_out = _bars(inputs.coefficients, labels, label, "{:+.3g}")
     caption = "The change in depth when one term rises by its standard deviation."
     return Plot(figure, "Coefficients", caption + left_out)
 
@@ -56,8 +56,8 @@ def _bars(
     return figure, f" These are the {len(names)} largest of {len(amounts):,}." if is_cut else ""
 
 
-def loss_curves(evidence: Evidence, labels: Labels) -> Plot | None:
-    curves = {name: np.array(curve) for name, curve in evidence.losses.items() if len(curve)}
+def loss_curves(inputs: FigureInputs, labels: Labels) -> Plot | None:
+    curves = {name: np.array(curve) for name, curve in inputs.losses.items() if len(curve)}
     if not curves:
         return None
     figure = new_figure()
@@ -75,8 +75,8 @@ def loss_curves(evidence: Evidence, labels: Labels) -> Plot | None:
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if few_decades else (1,)))
         axes.yaxis.set_minor_locator(NullLocator())
         axes.yaxis.set_major_formatter(FuncFormatter(lambda loss, _: f"{loss:g}"))
-    step = "boosting round" if evidence.trees else "epoch"
-    axes.set(xlabel=step, ylabel=evidence.loss_label)
+    step = "boosting round" if inputs.trees else "epoch"
+    axes.set(xlabel=step, ylabel=inputs.loss_label)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     axes.grid(axis="y")
     axes.legend(loc="upper right")

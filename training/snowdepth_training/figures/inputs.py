@@ -8,7 +8,7 @@ from snowdepth.inference.manifest import Manifest
 
 
 @dataclass(frozen=True)
-class Evidence:
+class FigureInputs:
     manifest: Manifest
     values: Values
     observed: Floats

@@ -13,7 +13,7 @@ from snowdepth.arrays import Array
 from snowdepth.features.quantities import quantity
 from snowdepth_training.figures.canvas import GREY, WIDTH, Plot, add_axes, new_figure
 from snowdepth_training.figures.density import Span, cells_across, count_cells, shade, show_cells
-from snowdepth_training.figures.inputs import Evidence
+from snowdepth_training.figures.inputs import FigureInputs
 from snowdepth_training.figures.labels import Labels
 
 _MOST_FEATURES = 6
@@ -21,20 +21,20 @@ _PANEL_COLOUR = (233, 236, 239, 255)
 _PANEL = 0.88  # of the distance from one panel to the next
 
 
-def scatterplot_matrix(evidence: Evidence, labels: Labels) -> Plot:
+def scatterplot_matrix(inputs: FigureInputs, labels: Labels) -> Plot:
     """All panels are one image on one pair of axes, as each further pair costs 30 ms."""
-    manifest = evidence.manifest
+    manifest = inputs.manifest
     importance = [manifest.importances.get(name, 0) for name in manifest.feature_names]
     shown = sorted(np.argsort(-np.array(importance), kind="stable")[:_MOST_FEATURES])
     names = [*(manifest.feature_names[index] for index in shown), manifest.target.name]
-    columns = [*(evidence.values[index] for index in shown), evidence.observed]
+    columns = [*(inputs.values[index] for index in shown), inputs.observed]
     spans = [Span.of(column) for column in columns]
     count = len(names)
 
     side = max(WIDTH, 1.2 + 1.15 * count)
     figure = new_figure(side, side)
     axes = add_axes(figure, left=1.1, right=0.1, bottom=1.1, top=0.1)
-    pitch = cells_across(len(evidence.observed), 75) // 25 * 25  # so that a panel is whole cells
+    pitch = cells_across(len(inputs.observed), 75) // 25 * 25  # so that a panel is whole cells
     size = round(pitch * _PANEL)
     cells = [span.cells(column, size) for span, column in zip(spans, columns, strict=True)]
     mosaic = np.zeros((count * pitch, count * pitch, 4), np.uint8)
@@ -51,7 +51,7 @@ def scatterplot_matrix(evidence: Evidence, labels: Labels) -> Plot:
     _label_panels(axes, names, spans, labels)
 
     caption = (
-        f"Each pair of columns in the {len(evidence.observed):,} rows, with each column's "
+        f"Each pair of columns in the {len(inputs.observed):,} rows, with each column's "
         "histogram on the diagonal. Darker cells hold more rows."
     )
     if len(shown) < len(importance):
@@ -91,15 +91,15 @@ def _label_panels(axes: Axes, names: list[str], spans: list[Span], labels: Label
     axes.spines[:].set_visible(False)
 
 
-def fold_map(evidence: Evidence, labels: Labels) -> Plot | None:
-    if evidence.coordinates is None:
+def fold_map(inputs: FigureInputs, labels: Labels) -> Plot | None:
+    if inputs.coordinates is None:
         return None
-    placed = np.isfinite(evidence.coordinates).all(axis=0) & (evidence.fold >= 0)
-    folds, fold = np.unique(evidence.fold[placed], return_inverse=True)
+    placed = np.isfinite(inputs.coordinates).all(axis=0) & (inputs.fold >= 0)
+    folds, fold = np.unique(inputs.fold[placed], return_inverse=True)
     if len(folds) < 2:
         return None
-    x, y = evidence.coordinates[:, placed]
-    is_degrees = quantity(evidence.coordinate_names[0]).unit == "degrees"
+    x, y = inputs.coordinates[:, placed]
+    is_degrees = quantity(inputs.coordinate_names[0]).unit == "degrees"
     across, up = _square(Span.of(x), Span.of(y), is_degrees)
     size = cells_across(len(x) // 4, 180)
     palette = colormaps["tab10" if len(folds) <= 10 else "tab20"]
@@ -111,7 +111,7 @@ def fold_map(evidence: Evidence, labels: Labels) -> Plot | None:
     axes = add_axes(figure, left=1.05, right=0.9)
     show_cells(axes, picture, across, up)
     axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    x_name, y_name = (labels.name(name) for name in evidence.coordinate_names)
+    x_name, y_name = (labels.name(name) for name in inputs.coordinate_names)
     unit = "degrees" if is_degrees else "m"
     axes.set(xlabel=f"{x_name} ({unit})", ylabel=f"{y_name} ({unit})")
     if len(folds) <= 12:

@@ -7,7 +7,7 @@ import numpy as np
 
 from snowdepth.arrays import Array, Stored
 from snowdepth_training.figures.canvas import BLUE, GREY, PALE, Plot, add_axes, new_figure
-from snowdepth_training.figures.inputs import Evidence
+from snowdepth_training.figures.inputs import FigureInputs
 from snowdepth_training.figures.labels import Labels
 
 _LEVELS = 3
@@ -45,8 +45,8 @@ def read_top(stored: Stored, levels: int = _LEVELS) -> Split | float | None:
     return read(0, 0)
 
 
-def top_of_tree(evidence: Evidence, labels: Labels) -> Plot | None:
-    if (stored := evidence.trees) is None:
+def top_of_tree(inputs: FigureInputs, labels: Labels) -> Plot | None:
+    if (stored := inputs.trees) is None:
         return None
     trees, (weight, offset) = int(stored["trees"]), stored["output"].tolist()
     # In boosting, a leaf is a correction to the depth and not a depth.
@@ -57,12 +57,12 @@ def top_of_tree(evidence: Evidence, labels: Labels) -> Plot | None:
 
     def words(node: Split | float | None, rows: Array) -> str:
         if node is None:
-            return f"mean\n{evidence.observed[rows].mean():.2f} m" if rows.any() else "…"
+            return f"mean\n{inputs.observed[rows].mean():.2f} m" if rows.any() else "…"
         if not isinstance(node, Split):
             return (
                 f"{node * weight * trees + offset:.2f} m" if gives_depth else _step(node * weight)
             )
-        summary = evidence.manifest.features[node.feature]
+        summary = inputs.manifest.features[node.feature]
         unit = summary.unit if summary.unit in ("m", "rad", "degrees") else ""
         threshold = _threshold(node.threshold, summary.std)
         return f"{labels.name(summary.name, 18)}\n≤ {threshold} {unit}".rstrip()
@@ -73,7 +73,7 @@ def top_of_tree(evidence: Evidence, labels: Labels) -> Plot | None:
         deepest = level
         if isinstance(node, Split):
             box |= {"facecolor": "white", "edgecolor": BLUE}
-            at_most = evidence.values[node.feature] <= node.threshold
+            at_most = inputs.values[node.feature] <= node.threshold
             for answer, branch, side in (("yes", node.at_most, 1), ("no", node.above, -1)):
                 to = y + side * 0.5 ** (level + 2)
                 axes.plot([level, level, level + 1], [y, to, to], color=GREY, linewidth=0.9)
@@ -83,7 +83,7 @@ def top_of_tree(evidence: Evidence, labels: Labels) -> Plot | None:
         axes.text(level, y, words(node, rows), size=8.5, ha="center", va="center", bbox=box)
         return deepest
 
-    levels = draw(read_top(stored), np.ones(len(evidence.observed), bool), 0, 0.5)
+    levels = draw(read_top(stored), np.ones(len(inputs.observed), bool), 0, 0.5)
     axes.set(xlim=(-0.62, levels + 0.42), ylim=(0, 1))
     caption = "The first splits of the tree"
     if trees > 1:

@@ -23,6 +23,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from snowdepth.predictors.trees import MAX_FEATURES
 from snowdepth.threads import allowed_cores
+from snowdepth.wording import option
 from snowdepth_training.data.folds import Split
 from snowdepth_training.errors import RecipeError
 from snowdepth_training.networks.tensorflow import require_tensorflow
@@ -43,7 +44,7 @@ class Recipe(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
     family: ClassVar[str]
-    # What --tune tries, unless the recipe has a `search` of its own.
+    # What tuning tries, unless the recipe has a `search` of its own.
     grid: ClassVar[Grid] = {}
 
     seed: int = Field(0, ge=0, lt=2**31)
@@ -135,7 +136,8 @@ class Dnn(Recipe, family="dnn"):
         return self
 
     def check_installed(self) -> None:
-        require_tensorflow("The dnn family (leave it out with --family linear,forest)")
+        others = option("families", ["linear", "forest"])
+        require_tensorflow(f"The dnn family (leave it out with {others})")
 
     def sized(self, rows: int, features: int) -> Self:
         batch_size = self.batch_size or (32 if rows < 6000 else 128 if rows < 50_000 else 512)

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from snowdepth.arrays import Array, Floats, Values
 from snowdepth.predictors import open_predictor
 from snowdepth.threads import allowed_cores
+from snowdepth.wording import option
 from snowdepth_training.data.folds import merge_folds, twin_groups
 from snowdepth_training.errors import TrainingError
 from snowdepth_training.export.arrays import export_pipeline
@@ -44,7 +45,7 @@ class Fitted:
         if len(examples.depth) < _FEWEST_TO_FIT:
             raise TrainingError(
                 f"One fold holds all but {len(examples.depth)} of the rows, too few to fit a model "
-                "to. Give a smaller --block-size, or rows from more places."
+                f"to. Give a smaller {option('block_size')}, or rows from more places."
             )
         self.recipe = recipe.sized(len(examples.depth), len(examples.features))
         self.pipeline: Any = self.recipe.pipeline(examples.features)

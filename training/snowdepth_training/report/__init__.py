@@ -6,12 +6,11 @@ from collections.abc import Callable, Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from snowdepth.cli.console import score_cells
 from snowdepth.inference.intervals import LEVEL
 from snowdepth.inference.manifest import ColumnSummary, Manifest
 from snowdepth.scores import MAPE_FLOOR
 from snowdepth.store.folder import ModelFolder
-from snowdepth_training.report.gallery import galleries, label
+from snowdepth_training.report.gallery import galleries
 
 _SCHEMES = {
     "spatial-blocks": "Spatial blocks",
@@ -37,8 +36,6 @@ def render_report(folder: ModelFolder, references: Sequence[str] = ()) -> str:
         lstrip_blocks=True,
     )
     templates.filters.update(
-        label=label,
-        score_cells=score_cells,
         statistics=_statistics,
         count="{:,}".format,
         percent="{:.1%}".format,

@@ -19,10 +19,6 @@ class Picture:
     models: list[str]
 
 
-def label(model: Manifest) -> str:
-    return f"{model.name}@{model.version}"
-
-
 def galleries(folder: ModelFolder, manifests: Mapping[str, Manifest]) -> list[list[Picture]]:
     """A gallery for each kind of figure that differs between the models, then one of the rest.
 
@@ -34,7 +30,7 @@ def galleries(folder: ModelFolder, manifests: Mapping[str, Manifest]) -> list[li
             content = folder.read_file(reference, figure.file)
             pictures = kinds.setdefault(figure.title, {})
             picture = pictures.setdefault((content, figure.caption), _embed(figure, content))
-            picture.models.append(label(manifest))
+            picture.models.append(manifest.reference)
     alike = [list(pictures.values()) for pictures in kinds.values()]
     rest = [pictures[0] for pictures in alike if len(pictures) == 1]
     return [pictures for pictures in alike if len(pictures) > 1] + ([rest] if rest else [])

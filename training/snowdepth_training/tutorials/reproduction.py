@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snowdepth.cli.console import print_json, print_table
 from snowdepth.progress import Progress, no_progress
 from snowdepth.scores import Scores, score
 from snowdepth_training.data.folds import Split
@@ -43,7 +42,7 @@ OUR_BEST = tuned(make_recipe({"family": "extra-trees", "search_folds": 10}))
 _EXAMPLE_ROW = 1705
 
 
-class Result(NamedTuple):
+class Comparison(NamedTuple):
     table: str
     recipe: str
     measure: str
@@ -52,13 +51,13 @@ class Result(NamedTuple):
     our_best: float | None
 
 
-def reproduce(names: Sequence[str] = (), progress: Progress = no_progress) -> list[Result]:
+def reproduce(names: Sequence[str] = (), progress: Progress = no_progress) -> list[Comparison]:
     if unknown := set(names) - PUBLISHED.keys():
         raise RecipeError(f"{min(unknown)!r} is not one of the recipes: {', '.join(PUBLISHED)}.")
     recipes = {name: read_recipe(RECIPES / f"{name}.toml") for name in names or PUBLISHED}
     for recipe in recipes.values():
         recipe.check_installed()
-    results: list[Result] = []
+    results: list[Comparison] = []
     for done, (name, recipe) in enumerate(recipes.items()):
         progress(f"Running {name}", done, len(recipes))
         results += _run(name, recipe)
@@ -87,7 +86,7 @@ def _examples(table: str) -> Examples:
     return Examples(rows.features, rows.values, rows.depth, np.zeros(len(rows.depth), np.intp))
 
 
-def _run(name: str, recipe: Recipe) -> Iterator[Result]:
+def _run(name: str, recipe: Recipe) -> Iterator[Comparison]:
     table, published = PUBLISHED[name]
     training, test = tutorial_rows(table, recipe.split, recipe.search_folds)
     fitted = fit(recipe, training)
@@ -97,7 +96,7 @@ def _run(name: str, recipe: Recipe) -> Iterator[Result]:
     best = _measures(our_best(table, recipe.split)) if "row 1705 m" not in published else {}
     for measure in published or ["RMSE m"]:
         value = measures[measure]
-        yield Result(table, name, measure, published.get(measure), value, best.get(measure))
+        yield Comparison(table, name, measure, published.get(measure), value, best.get(measure))
 
 
 def _measures(scores: Scores) -> dict[str, float]:
@@ -113,15 +112,3 @@ def _tree_measures(fitted: Fitted, every: Examples) -> dict[str, float]:
         "row 1705 m": float(fitted.pipeline.predict(every.values.T[[_EXAMPLE_ROW]])[0]),
         **{f"{feature} importance": share for feature, share in importances},
     }
-
-
-def print_results(results: Sequence[Result], as_json: bool) -> None:
-    if as_json:
-        print_json([result._asdict() for result in results])
-        return
-    lines = []
-    for table, recipe, measure, published, *ours in results:
-        digits = max(len((published or "").partition(".")[2]), 4 if measure == "RMSE m" else 1)
-        figures = ("-" if value is None else f"{value:.{digits}f}" for value in ours)
-        lines.append([table, recipe, measure, published or "-", *figures])
-    print_table(("table", "recipe", "measure", "published", "reproduced", "our best"), lines)

@@ -18,23 +18,23 @@ from snowdepth.store.versions import PIPELINE
 from snowdepth_training.data.folds import make_folds
 from snowdepth_training.data.rows import Rows
 from snowdepth_training.figures import draw_figures
-from snowdepth_training.figures.inputs import Evidence
+from snowdepth_training.figures.inputs import FigureInputs
 from snowdepth_training.fitting.cross_validation import HeldOut, mean_baseline
 from snowdepth_training.fitting.fit import Examples
 from snowdepth_training.uncertainty.applicability import Area, fit_area
 from snowdepth_training.uncertainty.intervals import calibrate
 from snowdepth_training.versions import card
-from snowdepth_training.versions.model_details import insight
+from snowdepth_training.versions.model_details import model_details
 
 
 @dataclass(frozen=True)
-class Draft:
+class BuiltVersion:
     manifest: Manifest
     arrays: Stored
     files: dict[str, bytes]
 
 
-class Study:
+class FoldedRows:
     """One table and its folds, which every model of it shares."""
 
     def __init__(self, rows: Rows, block_size: float | None = None) -> None:
@@ -46,7 +46,7 @@ class Study:
     def area(self) -> Area:
         return fit_area(self.rows.values, self.folds)
 
-    def draft(
+    def build_version(
         self,
         pipeline: Any,
         export: Stored,
@@ -55,7 +55,7 @@ class Study:
         notes: Sequence[str],
         scheme: dict[str, Any] | None = None,
         **identity: Any,
-    ) -> Draft:
+    ) -> BuiltVersion:
         """`identity` is the manifest's name, family, recipe, seed and libraries.
 
         `scheme` replaces the account of the folds, for a model that was not fitted on them.
@@ -91,7 +91,7 @@ class Study:
             **identity,
         )
         figures = draw_figures(
-            Evidence(
+            FigureInputs(
                 manifest=manifest,
                 values=rows.values,
                 observed=rows.depth,
@@ -101,12 +101,12 @@ class Study:
                 fold=folds.of_row,
                 coordinates=rows.coordinates,
                 coordinate_names=rows.coordinate_names,
-                **insight(pipeline, export, rows),
+                **model_details(pipeline, export, rows),
             )
         )
         pickle = io.BytesIO()
         joblib.dump(pipeline, pickle, compress=("xz", 1))
-        return Draft(
+        return BuiltVersion(
             manifest.model_copy(update={"figures": [figure for figure, _ in figures]}),
             {**export, **self.area.stored, **intervals.stored},
             {PIPELINE: pickle.getvalue(), **{figure.file: png for figure, png in figures}},

@@ -15,8 +15,8 @@ from snowdepth_training.steps import KerasNetwork
 _LOSS_LABELS = {"mse": "mean square error (m²)", "mae": "mean absolute error (m)"}
 
 
-def insight(pipeline: Any, stored: Stored, rows: Rows) -> dict[str, Any]:
-    """The fields of Evidence that depend on the kind of model."""
+def model_details(pipeline: Any, stored: Stored, rows: Rows) -> dict[str, Any]:
+    """The fields of FigureInputs that depend on the kind of model."""
     kind = str(stored["kind"])
     if kind == "polynomial":
         return {"coefficients": _coefficients(stored, rows)}
