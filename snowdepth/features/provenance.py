@@ -7,14 +7,8 @@ format and any spreadsheet, where a file beside the table would be left behind.
 import math
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict
-
-from snowdepth.features.quantities import identify
-
-if TYPE_CHECKING:
-    from snowdepth.tables.table import Table
 
 PREFIX = "scene_"
 
@@ -91,20 +85,3 @@ def read_labels(labels: Mapping[str, Collection[str]]) -> Provenance:
         dates=tuple(date.strip() for pair in pairs for date in pair.split("/")),
         simulated=bool(marks - {"false", "no", "0", "0.0"}),
     )
-
-
-def table_labels(table: "Table") -> dict[str, set[str]]:
-    """The distinct values of each `scene_*` column."""
-    # Imported here so that reading a manifest does not wait for the table parsers.
-    from snowdepth.tables.values import read_text
-
-    return {
-        label: {" ".join(text.split()) for text in set(read_text(table, position))} - {""}
-        for position, name in enumerate(table.names)
-        if (label := identify(name)[0]).startswith(PREFIX)
-    }
-
-
-def table_provenance(table: "Table") -> Provenance:
-    """What `snowdepth sample` recorded in a table; empty for any other table."""
-    return read_labels(table_labels(table))

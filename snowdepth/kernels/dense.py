@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.kernels.jit import inlined, kernel, step
+from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.kernels.lanes import (
     LANES,
     MANY_REGISTERS,
@@ -43,7 +43,7 @@ def _activate(values: Array, activation: int) -> None:
             values[at] = 2 * _sigmoid(2 * np.float64(values[at])) - 1
 
 
-@step
+@inlined
 def _finish(sums: Any, unit: int, relu: bool, result: Array, live: Array, count: int) -> int:
     """Store a unit's outputs, and list it as live unless ReLU has made them all zero."""
     zero = repeat(np.float32(0))

@@ -31,14 +31,6 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(function, inline="always", error_model="numpy"))
 
 
-def step(function: Function) -> Function:
-    """A part of a kernel that takes arrays, allocates none, and is called for every token.
-
-    With `inlined`, Numba counts references to the arrays at each call, which triples a scan's time.
-    """
-    return cast(Function, numba.njit(function, _nrt=False, forceinline=True, error_model="numpy"))
-
-
 @cache
 def _checksum(folder: Path) -> int:
     return zlib.crc32(b"".join(map(Path.read_bytes, sorted(folder.glob("*.py")))))

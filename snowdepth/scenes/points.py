@@ -13,13 +13,14 @@ from rasterio.windows import Window
 from snowdepth.arrays import Array, Floats
 from snowdepth.errors import FeatureError, TableError
 from snowdepth.features.checks import check_columns, check_depths
-from snowdepth.features.provenance import PREFIX, read_labels, table_labels
+from snowdepth.features.provenance import PREFIX, read_labels
 from snowdepth.features.quantities import TARGET, quantity
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid, describe_place, reproject_points
 from snowdepth.scenes.layer import File
 from snowdepth.tables.coordinates import DEGREES, coordinate_columns
 from snowdepth.tables.output_columns import without_answers
+from snowdepth.tables.provenance import table_labels
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_values

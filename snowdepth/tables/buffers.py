@@ -77,27 +77,13 @@ def from_strings(strings: Iterable[str]) -> pa.Array:
     return from_spans(np.cumsum([0, *map(len, encoded)], dtype=np.int64), b"".join(encoded))
 
 
-def run_together(text: pa.Array) -> Array:
-    """The bytes of all cells, one after another."""
-    offsets, data = spans(text)
-    return data[offsets[0] : offsets[-1]]
-
-
-def concatenate(*parts: pa.Array | str, separator: str = "") -> pa.Array:
-    """Row by row. A string is the same in every row."""
-    import pyarrow.compute as pc
-
-    cells = [from_strings([p])[0] if isinstance(p, str) else p for p in (*parts, separator)]
-    return pc.binary_join_element_wise(*cells)
-
-
 @contextmanager
 def arrow_errors(work: str) -> Iterator[None]:
     """Arrow's complaints about data become a message. It raises OSError for corrupt data too."""
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        if isinstance(error, OSError) and error.errno:
+        if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno):
             raise
         detail = "".join(filter(str.isprintable, str(error)[:200])).rstrip(". ")
         raise TableError(f"Cannot {work}: {detail}.") from error

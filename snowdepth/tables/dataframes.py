@@ -56,8 +56,6 @@ def frame_table(frame: pd.DataFrame) -> Table:
     names = tuple(map(str, frame.columns.tolist()))
     rows = len(frame.index)
     if rows * len(names) <= _FEW_CELLS and (cells := frame.to_numpy()).dtype.kind in "fiu":
-        if rows == 1:
-            return Table(names, cells.T.tolist(), 1, single=True)
         return Table(names, list(cells.T), rows)
     return Table(names, _Columns(frame), rows)
 

@@ -57,9 +57,9 @@ class Limits:
     max_depth: int = 32
     max_columns: int = 1000
 
-    def check_names(self, names: Sequence[str]) -> None:
-        self.check(columns=len(names))
-        if max(map(len, names), default=0) > _MAX_NAME:
+    def check_names(self, names: Sequence[str], rows: int = 0) -> None:
+        self.check(rows=rows, columns=len(names))
+        if names and max(map(len, names)) > _MAX_NAME:
             raise LimitError(f"A column's name is over {_MAX_NAME:,} characters long.")
 
     def check(self, *, rows: int = 0, columns: int = 0, size: float = 0, depth: int = 0) -> None:
@@ -69,7 +69,7 @@ class Limits:
             raise LimitError(
                 f"The table has more than {self.max_columns:,} columns. Leave some of them out."
             )
-        if max(size, 8 * rows * columns) > self.max_bytes:
+        if size > self.max_bytes or 8 * rows * columns > self.max_bytes:
             raise LimitError(
                 f"The table expands to more than {self.max_bytes:,} bytes. Send it in parts."
             )

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.kernels.jit import kernel, step
+from snowdepth.kernels.jit import kernel
 from snowdepth.tables.buffers import TEXT, from_numpy, from_spans, is_null, spans, to_numpy
 
 POINT, COMMA, PLUS, MINUS, ZERO, NINE, SPACE, APOSTROPHE, LETTER_E = b".,+-09 'e"
@@ -60,7 +60,7 @@ def _respell(offsets: Array, data: Array, mark: int) -> tuple[Array, Array, int]
     return ends, plain, first_ambiguous
 
 
-@step
+@kernel
 def _space_at(data: Array, at: int, stop: int) -> int:
     """The length of a space there, if any. Locales group digits with no-break spaces."""
     width = 0
@@ -73,7 +73,7 @@ def _space_at(data: Array, at: int, stop: int) -> int:
     return width
 
 
-@step
+@kernel
 def copy_number(data: Array, at: int, stop: int, mark: int, plain: Array, end: int) -> int:
     """Append a cell to `plain` with no grouping and a decimal point, and return the new end.
 
@@ -171,7 +171,7 @@ def _six_decimals(values: Floats) -> tuple[Array, Array, bool]:
     return ends, text, True
 
 
-@step
+@kernel
 def _write_digits(number: int, text: Array, start: int, count: int) -> None:
     rest, ten = np.uint64(number), np.uint64(10)  # unsigned division is much the quicker
     for place in range(count):

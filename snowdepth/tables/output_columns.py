@@ -11,7 +11,7 @@ from snowdepth.answers import STATUS_NAMES, Answers
 from snowdepth.features.quantities import TARGET
 from snowdepth.tables.buffers import from_numpy, from_strings
 from snowdepth.tables.formats import Format
-from snowdepth.tables.table import Column, Table
+from snowdepth.tables.table import Column, Table, remembered
 from snowdepth.tables.values import locate, read_column
 
 OBSERVED = "observed_snow_depth"
@@ -23,30 +23,39 @@ def status_column(answers: Answers) -> pa.Array:
     return _STATUSES.take(from_numpy(answers.status))
 
 
-def answered_table(
+def answer_columns(
     table: Table, answers: Answers, features: tuple[str, ...], format: Format
-) -> Table:
+) -> tuple[tuple[str, ...], list[Column]]:
     """The input's columns and then the four. JSON has the four first, and leaves out features."""
-    used = {match.column for matches in locate(table, features) for match in matches}
-    kept = [at for at in range(len(table.names)) if format is not Format.JSON or at not in used]
-    names = returned_names([table.names[at] for at in kept], format)
-    columns = [table.columns[at] for at in kept]
-    if table.format is Format.CSV and format is not Format.CSV:
-        # CSV has no types. Only these columns are known to be numbers; an id may just look it.
-        for place, at in enumerate(kept):
-            if at in used or names[place] == OBSERVED:
-                columns[place] = _numbers(table, at)
-    status = status_column(answers)
+    # An empty list of objects has no names to find the features among.
+    features = features if table.names else ()
+    names, kept, numeric = _layout(table.names, features, table.keyed_rows, format)
+    # CSV has no types. Only some columns are known to be numbers; an id may just look it.
+    typed = numeric if table.format is Format.CSV and format is not Format.CSV else ()
+    columns = [_numbers(table, at) if at in typed else table.columns[at] for at in kept]
+    depth, lower, upper, codes = answers
     if format is Format.JSON:
-        names, columns = [*Answers._fields, *names], [*answers[:3], status, *columns]
-    else:
-        status = status if format is Format.CSV else status.cast(pa.string())
-        names, columns = [*names, *Answers._fields], [*columns, *answers[:3], status]
-    return replace(table, names=tuple(names), columns=columns)
+        return names, [depth, lower, upper, [STATUS_NAMES[x] for x in codes.tobytes()], *columns]
+    status = status_column(answers)
+    status = status if format is Format.CSV else status.cast(pa.string())
+    return names, [*columns, depth, lower, upper, status]
+
+
+@remembered
+def _layout(
+    names: tuple[str, ...], features: tuple[str, ...], keyed_rows: bool, format: Format
+) -> tuple[tuple[str, ...], list[int], set[int]]:
+    """The answer's names, the input's columns that come back, and those that hold numbers."""
+    used = {match.column for matches in locate(names, features, keyed_rows) for match in matches}
+    kept = [at for at in range(len(names)) if format is not Format.JSON or at not in used]
+    theirs = _returned_names([names[at] for at in kept], format)
+    numeric = used | {at for at, name in zip(kept, theirs, strict=True) if name == OBSERVED}
+    ours = Answers._fields
+    return (*ours, *theirs) if format is Format.JSON else (*theirs, *ours), kept, numeric
 
 
 def without_answers(table: Table) -> Table:
-    """Undo `answered_table`, lest a model's own depths be taken for observed ones."""
+    """Undo `answer_columns`, lest a model's own depths be taken for observed ones."""
     earlier = _earlier_answers(table.names)
     if not earlier and OBSERVED not in table.names:
         return table
@@ -71,7 +80,7 @@ def _numbers(table: Table, position: int) -> Column:
     return np.where(np.isinf(values), np.nan, values)
 
 
-def returned_names(names: Sequence[str], format: Format) -> list[str]:
+def _returned_names(names: Sequence[str], format: Format) -> list[str]:
     """Names that clash with none of the answer's. Only CSV can hold the same name twice."""
     ours = {*Answers._fields, *(("model", "version") if format is Format.JSON else ())}
     taken, seen, returned = {*names, *ours}, set(), []

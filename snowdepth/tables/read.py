@@ -21,7 +21,6 @@ from snowdepth.tables.csv.header import NOT_UTF8
 from snowdepth.tables.csv.read import csv_blocks
 from snowdepth.tables.formats import FILE_LIMITS, SUFFIXES, Format, Limits, table_suffix
 from snowdepth.tables.json.read import read_json
-from snowdepth.tables.json_plain import read_lone_object, read_small_batch
 from snowdepth.tables.table import Table
 
 _PEEK_BYTES = 4096
@@ -40,9 +39,7 @@ _JSON_START = re.compile(rb"""(?:\xef\xbb\xbf)?\s*'?(?:\{|\[\s*(?:[][{"\d-]|null
 
 def read_bytes(body: bytes, format: Format | None, limits: Limits) -> Table:
     """`format` is what the sender declared, if anything. `Table.format` is what was found."""
-    if table := read_lone_object(body, limits) or read_small_batch(body, limits):
-        return table
-    format = _format_of(bytes(body[:_PEEK_BYTES]), format)
+    format = _format_of(body[:_PEEK_BYTES], format)
     if format is Format.JSON:
         return read_json(body, limits)
     if format is Format.ARROW:
@@ -50,7 +47,7 @@ def read_bytes(body: bytes, format: Format | None, limits: Limits) -> Table:
     if format is Format.PARQUET:
         return read_parquet(body, limits)
     limits.check(size=len(body))
-    return join_blocks(csv_blocks(pa.BufferReader(body), limits))
+    return join_blocks(csv_blocks(io.BytesIO(body), limits))
 
 
 def read_file(path: Path) -> Table:
@@ -99,6 +96,8 @@ def join_blocks(blocks: Iterable[Table]) -> Table:
 
 
 def _format_of(head: bytes, declared: Format | None) -> Format:
+    if _JSON_START.match(head):
+        return Format.JSON
     for signature, format in _SIGNATURES.items():
         if head.startswith(signature):
             return format
@@ -109,7 +108,7 @@ def _format_of(head: bytes, declared: Format | None) -> Format:
     if not text and len(head) < _PEEK_BYTES:
         raise TableError("The input is empty. Give JSON, CSV with a header, Arrow or Parquet.")
     may_be_csv = (b"\n" in text or b"\r" in text) and b"{" not in text
-    if _JSON_START.match(head) or (declared is Format.JSON and not may_be_csv):
+    if declared is Format.JSON and not may_be_csv:
         return Format.JSON
     if declared in (Format.ARROW, Format.PARQUET):
         name = declared.name.title()

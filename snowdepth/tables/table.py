@@ -1,13 +1,17 @@
 """Named columns: what every reader gives, whatever the bytes were."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeAlias
+from functools import lru_cache, wraps
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from snowdepth.tables.formats import Format
 
-# A list of Python values, a NumPy array, an Arrow array (chunked or not), or `cells.Cells`.
+# A list of Python values, a NumPy array, or an Arrow array (chunked or not).
 Column: TypeAlias = Any
+# The cell of a JSON row that leaves a key out. It is a null that can be told by its identity.
+ABSENT = float("nan")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Dialect(NamedTuple):
@@ -43,3 +47,15 @@ class Table:
         columns = [column[start:stop] for column in self.columns]
         rows = min(stop, self.rows) - start
         return replace(self, columns=columns, rows=rows, first_row=self.first_row + start)
+
+
+def remembered(function: Function) -> Function:
+    """Cache a function whose first argument is a table's names. No caller may change the result."""
+    cached = lru_cache(maxsize=256)(function)
+
+    @wraps(function)
+    def call(names: tuple[str, ...], *others: Any) -> Any:
+        # Names come from callers, so only short ones may stay in memory.
+        return (cached if len(",".join(names)) < 2000 else function)(names, *others)
+
+    return cast(Function, call)

@@ -3,26 +3,50 @@
 `cells` is imported on first use, so that numbers that are already numbers need no pyarrow.
 """
 
+import struct
+
 import numpy as np
 
 from snowdepth.arrays import Floats, Values
 from snowdepth.errors import FeatureError, MissingFeaturesError, TableError
 from snowdepth.features.quantities import NODATA, Match, find_column, match_features
-from snowdepth.tables.table import Table
+from snowdepth.tables.formats import Format
+from snowdepth.tables.table import ABSENT, Column, Table, remembered
+
+_NUMBERS = frozenset({float, int})
+_JSON = Format.JSON
 
 
 def read_values(table: Table, features: tuple[str, ...]) -> Values:
     """The named features in canonical units: NaN where missing, infinity where not a number."""
-    if table.single and (lone := _lone_numbers(table, features)) is not None:
-        return lone
-    values = np.empty((len(features), table.rows))
-    for row, feature, matches in zip(values, features, locate(table, features), strict=True):
-        if len(matches) == 1:
-            row[:] = _raw_numbers(table, matches[0].column)
-            _make_canonical(row, matches[0].factor)
-        else:
-            _merge_spellings(table, feature, matches, row)
+    values = np.empty((len(features), rows := table.rows))
+    if table.keyed_rows and not rows:
+        return values
+    factors = {}
+    for at, matches in enumerate(locate(table.names, features, table.keyed_rows)):
+        if len(matches) > 1:
+            values[at] = _merge_spellings(table, features[at], matches)
+            continue
+        position, factor = matches[0]
+        if not (table.format is _JSON and _packed(table.columns[position], values, 8 * rows * at)):
+            values[at] = _raw_numbers(table, position)
+        if factor != 1:
+            factors[at] = factor
+    _without_nodata(values)
+    for at, factor in factors.items():
+        values[at] *= factor
     return values
+
+
+def _packed(column: Column, values: Values, offset: int) -> bool:
+    """Copy a list if it has only numbers. `struct` does it in half the time that NumPy takes."""
+    if not _NUMBERS.issuperset(map(type, column)):
+        return False
+    try:
+        struct.pack_into(f"{len(column)}d", values.data, offset, *column)
+    except struct.error:  # an integer past the largest float
+        return False
+    return True
 
 
 def read_column(
@@ -30,65 +54,50 @@ def read_column(
 ) -> Floats:
     """Any column's numbers in the unit given, with NaN and infinity as in `read_values`."""
     values = np.array(_raw_numbers(table, position, refuse_ambiguous), np.float64)
-    if not keep_nodata:
-        _make_canonical(values, 1.0)
-    return values
+    return values if keep_nodata else _without_nodata(values)
 
 
 def read_text(table: Table, position: int, limit: int | None = None) -> list[str]:
     """The first `limit` cells of a column, or all, as text. A null is empty."""
-    from snowdepth.tables.cells import as_cells
+    from snowdepth.tables.cells import as_text
 
-    text: list[str] = as_cells(table.columns[position][:limit]).text.to_pylist()
+    text: list[str] = as_text(table.columns[position][:limit]).to_pylist()
     return text
 
 
-def locate(table: Table, features: tuple[str, ...]) -> list[list[Match]]:
+@remembered
+def locate(
+    names: tuple[str, ...], features: tuple[str, ...], keyed_rows: bool
+) -> list[list[Match]]:
     """Each feature's columns: one, except in a list of objects, which may spell it many ways."""
-    if table.keyed_rows and not table.rows:
-        return [[] for _ in features]
     try:
-        return [[match] for match in match_features(table.names, features)]
+        return [[match] for match in match_features(names, features)]
     except FeatureError as error:
-        if isinstance(error, MissingFeaturesError) or not table.keyed_rows:
+        if isinstance(error, MissingFeaturesError) or not keyed_rows:
             raise
     found = [
         [
             Match(position, match.factor)
-            for position, name in enumerate(table.names)
+            for position, name in enumerate(names)
             if (match := find_column((name,), feature))
         ]
         for feature in features
     ]
     # With one spelling of each left, this reports the features that no row has.
     repeats = {match.column for matches in found for match in matches[1:]}
-    match_features(tuple(n for at, n in enumerate(table.names) if at not in repeats), features)
+    match_features(tuple(n for at, n in enumerate(names) if at not in repeats), features)
     return found
 
 
-def _lone_numbers(table: Table, features: tuple[str, ...]) -> Values | None:
-    """The usual single request, in a microsecond or two: every feature is a plain number."""
-    numbers = []
-    for position, factor in match_features(table.names, features):
-        column = table.columns[position]
-        if type(column) is not list or type(cell := column[0]) not in (float, int):
-            return None
-        numbers.append(np.nan if cell == NODATA else cell * factor)
-    return np.array(numbers).reshape(-1, 1)
-
-
-def _make_canonical(values: Floats, factor: float) -> None:
-    values[values == NODATA] = np.nan
-    if factor != 1:
-        values *= factor
+def _without_nodata(values: Floats) -> Floats:
+    np.putmask(values, values == NODATA, np.nan)
+    return values
 
 
 def _raw_numbers(table: Table, position: int, refuse_ambiguous: bool = True) -> Floats:
     column = table.columns[position]
     if isinstance(column, np.ndarray) and column.dtype.kind in "fiu":
         return column
-    if type(column) is list and {*map(type, column)} <= {float, int}:
-        return np.array(column, np.float64)
     from snowdepth.tables.cells import as_numbers
 
     values, ambiguous = as_numbers(column, table.dialect.decimal_mark)
@@ -103,13 +112,11 @@ def _raw_numbers(table: Table, position: int, refuse_ambiguous: bool = True) -> 
     return values
 
 
-def _merge_spellings(table: Table, feature: str, matches: list[Match], merged: Floats) -> None:
-    from snowdepth.tables.cells import ABSENT
-
-    merged[:] = np.nan
+def _merge_spellings(table: Table, feature: str, matches: list[Match]) -> Floats:
+    merged = np.full(table.rows, np.nan)
     source = np.full(table.rows, -1)
     for position, factor in matches:
-        given = table.columns[position].kinds != ABSENT
+        given = np.array([cell is not ABSENT for cell in table.columns[position]])
         if len(twice := np.flatnonzero(given & (source >= 0))):
             names = f"{table.names[source[twice[0]]]!r} and {table.names[position]!r}"
             row = table.first_row + twice[0] + 1
@@ -118,3 +125,4 @@ def _merge_spellings(table: Table, feature: str, matches: list[Match], merged: F
             )
         source[given] = position
         merged[given] = read_column(table, position)[given] * factor
+    return merged

@@ -4,29 +4,31 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-import orjson
 import pyarrow as pa
 
-from snowdepth.answers import STATUS_NAMES, Answers
+from snowdepth.answers import Answers
 from snowdepth.arrays import Array
-from snowdepth.features.quantities import match_features
 from snowdepth.tables.arrow.pandas_metadata import after_renaming
 from snowdepth.tables.buffers import arrow_errors, chunks
-from snowdepth.tables.cells import as_arrow, plain
+from snowdepth.tables.cells import as_arrow, json_text, plain
 from snowdepth.tables.csv.write import csv_header, csv_rows
 from snowdepth.tables.formats import ARROW_FILE_MEDIA_TYPE, Format, output_format, table_suffix
-from snowdepth.tables.json.write import json_pieces
-from snowdepth.tables.output_columns import answered_table, returned_names
+from snowdepth.tables.json.write import json_object
+from snowdepth.tables.output_columns import answer_columns
 from snowdepth.tables.table import Column, Table
-
-if TYPE_CHECKING:
-    from snowdepth.inference.model import Model
 
 # CSV text is made a slice at a time, so that its working memory stays in the cache.
 _CSV_CELLS = 2**17
-_JSON = Format.JSON
+
+
+class Answerer(Protocol):
+    """What an answer needs to know of the model that gave it."""
+
+    name: str
+    version: int
+    features: tuple[str, ...]
 
 
 def media_type(table: Table, format: Format) -> str:
@@ -34,36 +36,16 @@ def media_type(table: Table, format: Format) -> str:
     return ARROW_FILE_MEDIA_TYPE if table.arrow_file and format is Format.ARROW else format.value
 
 
-def write_answers(table: Table, answers: Answers, model: "Model", format: Format) -> bytes:
+def write_answers(table: Table, answers: Answers, model: Answerer, format: Format) -> bytes:
     """The whole body of a response."""
-    if format is _JSON and table.names and type(table.columns[0]) is list:
-        return _plain_answer(table, answers, model)
+    pieces = encode_answers(table, answers, model, format)
+    if format is Format.JSON or format is Format.CSV:
+        return b"".join(pieces)
     sink = pa.BufferOutputStream()
-    write_pieces(sink, encode_answers(table, answers, model, format), format, table.arrow_file)
+    write_pieces(sink, pieces, format, table.arrow_file)
     # Unlike to_pybytes, this copies without the GIL.
     body: bytes = pa.BufferReader(sink.getvalue()).read()
     return body
-
-
-def _plain_answer(table: Table, answers: Answers, model: "Model") -> bytes:
-    """For what `json_plain` read. orjson writes NaN as null."""
-    part = 0 if table.single else slice(None)
-    depth, lower, upper, status = answers
-    document = {
-        "model": model.name,
-        "version": model.version,
-        "snow_depth": depth.tolist()[part],
-        "lower": lower.tolist()[part],
-        "upper": upper.tolist()[part],
-        "status": [STATUS_NAMES[code] for code in status.tolist()][part],
-    }
-    if len(table.names) > len(model.features):
-        used = [match.column for match in match_features(table.names, model.features)]
-        kept = [at for at in range(len(table.names)) if at not in used]
-        names = returned_names([table.names[at] for at in kept], _JSON)
-        for name, at in zip(names, kept, strict=True):
-            document[name] = table.columns[at][part]
-    return orjson.dumps(document)
 
 
 def write_file(path: Path, columns: Mapping[str, Array]) -> None:
@@ -71,8 +53,9 @@ def write_file(path: Path, columns: Mapping[str, Array]) -> None:
     format = output_format(path)
     rows = len(next(iter(columns.values()), ()))
     table = styled_for(path, Table(tuple(columns), list(columns.values()), rows))
+    pieces = json_object({}, columns) if format is Format.JSON else _encode(table, format)
     with open_output(path) as sink:
-        write_pieces(sink, encode_table(table, format, {}), format, is_arrow_file(path))
+        write_pieces(sink, pieces, format, is_arrow_file(path))
 
 
 def is_arrow_file(path: Path) -> bool:
@@ -106,25 +89,33 @@ def open_output(path: Path) -> Iterator[Any]:
             yield file
 
 
-def encode_answers(table: Table, answers: Answers, model: "Model", format: Format) -> Iterator[Any]:
+def encode_answers(
+    table: Table, answers: Answers, model: Answerer, format: Format
+) -> Iterable[Any]:
     """The pieces of one block's answer, for `write_pieces`. JSON must be a single block."""
-    answered = answered_table(table, answers, model.features, format)
-    return encode_table(answered, format, {"model": model.name, "version": model.version})
+    names, columns = answer_columns(table, answers, model.features, format)
+    if format is not Format.JSON:
+        return _encode(replace(table, names=names, columns=columns), format)
+    scalars = {"model": model.name, "version": model.version}
+    if not table.single:
+        return json_object(scalars, dict(zip(names, columns, strict=True)))
+    for position, name in enumerate(names):
+        scalars[name] = columns[position][0]
+    return [json_text(scalars)]
 
 
-def encode_table(table: Table, format: Format, scalars: Mapping[str, Any]) -> Iterator[Any]:
-    """Bytes for the text formats, and Arrow tables for the others."""
+def _encode(table: Table, format: Format) -> Iterator[Any]:
+    """Bytes for CSV, and an Arrow table for Arrow and Parquet."""
     with arrow_errors(f"write the table as {format.name}"):
-        if format is Format.JSON:
-            yield from json_pieces(table, scalars)
-        elif format is Format.CSV:
-            if not table.first_row:
-                yield csv_header(table)
-            step = max(4096, _CSV_CELLS // len(table.names))
-            for start in range(0, table.rows, step):
-                yield csv_rows(table.slice(start, start + step))
-        else:
+        if format is not Format.CSV:
             yield _arrow_table(table, format)
+            return
+        if not table.first_row:
+            yield csv_header(table.names, table.dialect)
+        step = max(4096, _CSV_CELLS // len(table.names))
+        for start in range(0, table.rows, step):
+            part = table if table.rows <= step else table.slice(start, start + step)
+            yield csv_rows(part.columns, table.dialect)
 
 
 def _arrow_table(table: Table, format: Format) -> pa.Table:

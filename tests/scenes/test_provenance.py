@@ -1,6 +1,7 @@
 import pytest
 
-from snowdepth.features.provenance import Provenance, table_provenance
+from snowdepth.features.provenance import Provenance
+from snowdepth.tables.provenance import table_provenance
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table
 

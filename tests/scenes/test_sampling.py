@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 from rasterio.warp import transform
 
 from snowdepth import SnowdepthError, open_scene, sample_scene
-from snowdepth.features.provenance import table_provenance
 from snowdepth.scenes.thinning import spread_evenly
+from snowdepth.tables.provenance import table_provenance
 from snowdepth.tables.read import read_file
 from tests.scenes.rasters import NORTH, UTM, WEST, flags, grid_at, run, write_raster, write_uavsar
 

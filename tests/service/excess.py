@@ -92,8 +92,9 @@ _TOO_LARGE = {
     "chunked body": _chunked,
     "gzip": lambda: post(gzip.compress(b"0.2,0.85,-8.8,0.8\n" * MIB) * 64),
     "CSV rows": lambda: post(b"amp,cor,phase,inc\n" + b"1,1,1,1\n" * 2_000_001),
-    "JSON rows": lambda: post(b"[" + b"{}," * 10_000_000 + b"{}]"),
-    "JSON lists": lambda: post(b'{"amp":[' + b"0," * 10_000_000 + b"0]}"),
+    "JSON rows": lambda: post(b"[" + b"{}," * 60_000_000 + b"{}]"),
+    "JSON lists": lambda: post(b'{"amp":[' + b"0.5," * 30_000_000 + b"0]}"),
+    "JSON cells": lambda: post(b'{"amp":[[' + b"[[{}]]," * 10_000_000 + b"0]]}"),
     "JSON depth": lambda: post(b'{"amp":' + b"[" * 100_000 + b"]" * 100_000 + b"}"),
     "columns": lambda: post(json.dumps(dict.fromkeys(range(100_000), 1)).encode()),
     "Parquet rows": lambda: _parquet(_many_rows()),
@@ -101,6 +102,9 @@ _TOO_LARGE = {
     "Arrow rows": lambda: _arrow(_many_rows()),
     "Arrow cells": lambda: _arrow(_many_cells()),
     "tensor rows": lambda: _infer(inputs=[_LONG_TENSOR]),
+    "tensor data": lambda: post(
+        b'{"inputs":[{"data":[' + b"0.5," * 30_000_000 + b"0]}]}", b"/v2/models/fake/infer"
+    ),
     "tensor JSON": lambda: _infer(id="a" * MIB, inputs=[]),
 }
 # What makes each request, and the status and code that refuse it.

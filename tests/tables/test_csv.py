@@ -202,3 +202,10 @@ def test_the_published_tables(real_data):
     probes = read_file(real_data("lidar/SnowEx2020_SnowDepths_COGM_alldepths_v01.csv"))
     assert (probes.rows, len(probes.names)) == (37_921, 13)
     assert 0.5 < read_values(probes, ("snow_depth",)).mean() < 1.5
+
+
+def test_a_header_that_was_seen_before_does_not_settle_the_rows_below_it():
+    for row, mark in [("0.2;0.85", "."), ("0,2;0,85", ","), ("0.2;0.85", ".")]:
+        assert read(f"amp;cor\n{row}\n").dialect.decimal_mark == mark
+    assert read("amp,cor\n1,2\n").names == ("amp", "cor")
+    assert read("amp,cor\namp,cor,phase\n1,2,3\n").names == ("amp", "cor", "phase")

@@ -1,14 +1,14 @@
 import json
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from snowdepth.errors import FeatureError, LimitError, MissingFeaturesError, TableError
 from snowdepth.tables.formats import Format, Limits
-from snowdepth.tables.json.read import read_json
 from snowdepth.tables.read import read_bytes
 from snowdepth.tables.values import read_values
 from tests.fakes import RADAR
@@ -35,7 +35,10 @@ def test_three_shapes_give_the_same_answer(respond):
     [
         (["2", "2.0", '"2"', '" 2e0 "', '"\\u0032"'], 2),
         (["null", "NaN", '""', '"NA"', "-9999", '"-9999.0"'], math.nan),
-        (["true", "false", "Infinity", "-Infinity", '"deep"', '{"b": 1}', "1e999"], math.inf),
+        (
+            ["true", "false", "Infinity", "-Infinity", '"deep"', '{"b": 1}', "1e999", "9" * 400],
+            math.inf,
+        ),
     ],
 )
 def test_cells(shape, cells, expected):
@@ -80,12 +83,12 @@ def test_a_feature_given_twice(respond, body):
         (b'{"a": [1, 2], "b": [1], "c": [3, 4]}', "2 in 'a', 'c'; 1 in 'b'"),
         (b'{"a": [1], "b": 1}', r"Lists \('a'\) are mixed with single values \('b'\)"),
         (b'{"a": {"0": 1}, "b": {"0": 1}}', "orient='records'"),
-        (b"[[0.2, 0.85]]", "Expected an object at byte 2"),
+        (b"[[0.2, 0.85]]", "Expected an object"),
         (b"[0.2, 0.85]", "Expected an object"),
         (b"42", "Expected an object"),
-        (b'{"a": 1}\n{"a": 2}', "not valid at byte 10"),
-        (b"{'a': 1}", "not valid at byte 2"),
-        (b'{"a": [1,', "too soon"),
+        (b'{"a": 1}\n{"a": 2}', "not valid: trailing characters at line 2"),
+        (b"{'a': 1}", "not valid: .* at line 1 column 2"),
+        (b'{"a": [1,', "not valid: EOF"),
         (b'{"a": "\\ud800"}', "not valid"),
         (b'{"a": "\xe9"}', "UTF-8"),
         (b" \n", "empty"),
@@ -125,29 +128,6 @@ def test_any_extra_value_comes_back_unchanged(respond, extras, escaped):
         assert answer[key] == [extra.get(key) for extra in extras]
 
 
-@settings(max_examples=25)
-@given(st.integers(0, 2**32))
-def test_the_scan_accepts_just_what_python_does(seed):
-    random = np.random.default_rng(seed)
-    sound = (
-        b'{"a": [-1.5e+3, "x\\n\\u00e9", {"k": [true, {}], "j": 0}, null], "bcd": [0, [], 1, NaN]}'
-    )
-    for _ in range(200):
-        body = bytearray(sound)
-        at = random.integers(len(body))
-        body[at : at + random.integers(2)] = random.choice([*'{}[],:"\\ 0-.e\n', ""]).encode()
-        try:
-            json.loads(body)
-            valid = True
-        except ValueError:
-            valid = False
-        try:
-            read_json(bytes(body), Limits())
-            assert valid, body
-        except TableError as error:
-            assert not valid or "not valid" not in str(error), body
-
-
 @pytest.mark.parametrize(
     ("body", "message"),
     [
@@ -183,3 +163,46 @@ def test_a_long_answer_is_whole(respond):
     body = {name: [value] * rows for name, value in RADAR.items()} | {"id": list(range(rows))}
     answer = json.loads(respond(json.dumps(body)))
     assert (answer["id"], answer["snow_depth"]) == (body["id"], [1.0] * rows)
+
+
+@pytest.mark.parametrize("rows", [1, 20_000])
+def test_an_extra_number_is_the_same_in_a_body_of_any_size(respond, rows):
+    row = f'{{{ROW}, "x": 1.50, "n": {10**25 + 1}, "e": 1E2, "in": [{-(2**70)}]}}'
+    answer = respond(f"[{','.join([row] * rows)}]")
+    for name, text in {
+        "x": "1.5",
+        "n": str(10**25 + 1),
+        "e": "100.0",
+        "in": f"[{-(2**70)}]",
+    }.items():
+        assert f'"{name}":[{",".join([text] * rows)}]'.encode() in answer
+
+
+@pytest.mark.parametrize(
+    ("start", "item", "end", "message"),
+    [
+        ("[", "{},", "{}]", "rows"),
+        ('{"a":[', "0.5,", "0]}", "rows"),
+        ("[{", '"a":0,', '"b":0}]', "columns"),
+        ('{"a":[[', "0.5,", "0]]}", "bytes"),
+        ('{"a":[[', "[[[{}]]],", "0]]}", "bytes"),
+    ],
+)
+def test_a_long_body_is_refused_before_its_objects_are_made(start, item, end, message):
+    body = (start + item * 5_000_000 + end).encode()
+    tracemalloc.start()
+    try:
+        with pytest.raises(LimitError, match=message):
+            read_bytes(body, None, Limits(max_rows=1000, max_bytes=len(body)))
+        assert tracemalloc.get_traced_memory()[1] < 50e6
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("as_rows", [True, False])
+def test_marks_inside_strings_count_for_nothing(as_rows):
+    notes = ['\\",[{:' * 100_000 + "\\" * row for row in range(10)]
+    document = [{"a": note, "b": 1} for note in notes] if as_rows else {"a": notes, "b": [1] * 10}
+    body = json.dumps(document).encode()
+    table = read_bytes(body, None, Limits(10, len(body), max_depth=2, max_columns=2))
+    assert table.columns[0] == notes

@@ -18,7 +18,7 @@ from snowdepth.arrays import Values
 from snowdepth.errors import SnowdepthError
 from snowdepth.features.checks import screen
 from snowdepth.tables.formats import Format
-from snowdepth.tables.json_plain import read_lone_object
+from snowdepth.tables.json.read import read_json
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_values
 from snowdepth.tables.write import write_answers
@@ -57,10 +57,12 @@ class LoneRows:
             or b"content-encoding" in headers
             or service.settings.access_log
             or not service.keys.admit(headers.get(b"authorization", b""))
-            or not (table := read_lone_object(body, service.workload.limits))
+            or len(body) > 4096
+            or body[:1] != b"{"
         ):
             return False
         try:
+            table = read_json(body, service.workload.limits)
             reference, extrapolate = read_options(query)
             served = service.catalog.at_hand(reference)
             if not (served and service.can_run_inline(served)):
@@ -70,7 +72,7 @@ class LoneRows:
             values = read_values(table, served.model.features)
         except SnowdepthError:
             return False
-        if format is not _JSON or screen(values, served.model.limits)[1]:
+        if format is not _JSON or not table.single or screen(values, served.model.limits)[1]:
             return False
         if not self._waiting:
             asyncio.get_running_loop().call_soon(self.answer)

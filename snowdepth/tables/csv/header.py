@@ -3,11 +3,12 @@
 import codecs
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from snowdepth.errors import LimitError, TableError
+from snowdepth.errors import LimitError, SnowdepthError, TableError
 from snowdepth.features.quantities import QUANTITIES, identify
 from snowdepth.tables.formats import Limits
 from snowdepth.tables.numerals import MISSING_WORDS
@@ -19,6 +20,8 @@ _SEPARATORS = "\t;,|"
 # Bounds on the search for the header, and on the rows that settle the decimal mark.
 _SEARCH_ROWS, _SAMPLE_ROWS, _SAMPLE_CELLS = 1000, 100, 20_000
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+# Only a short first line may stay in memory, as it comes from a caller.
+_TWO_LINES = re.compile(rb"([^\r\n]{1,2000}(?:\r\n?|\n))([^\r\n]{1,20000})")
 _DECLARED = re.compile(rb'"?sep=([\t !#-/:-@|^~])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?")
 # The last mark of a number, unless it could as well be a thousands separator.
@@ -46,6 +49,36 @@ class _Row(NamedTuple):
 
 def find_header(head: bytes, whole: bool, limits: Limits) -> Header:
     """`head` is the start of the file, or the `whole` of it."""
+    opening = _TWO_LINES.match(head)
+    header = opening and _evident_header(opening[1], limits)
+    if not (opening and header and _is_data(opening[2], header)):
+        return _search(head, whole, limits)
+    # Between commas, a decimal comma needs quotes. A byte-order mark is kept only if it is needed.
+    if header.dialect.separator == "," and b'"' not in head and head.isascii():
+        return header
+    sample = _sample(head, header.size, header.dialect.separator, len(header.names))
+    return header._replace(dialect=_dialect(head, header.dialect.separator, sample, header.names))
+
+
+@lru_cache(maxsize=256)
+def _evident_header(line: bytes, limits: Limits) -> Header | None:
+    """A first line that needs no search if data follows it: words, some of them features."""
+    try:
+        header = _search(line, True, limits)
+    except SnowdepthError:
+        return None
+    names = header.names
+    plain = b"#" not in line and line.count(header.dialect.separator.encode()) == len(names) - 1
+    plain &= line.count(b'"') % 2 == 0 and not any(map(_NUMBER.fullmatch, names))
+    return header if plain and _count_known(names) > 1 else None
+
+
+def _is_data(line: bytes, header: Header) -> bool:
+    cells = line.decode(errors="replace").split(header.dialect.separator)
+    return len(cells) == len(header.names) and sum(map(bool, map(_NUMBER.fullmatch, cells))) > 1
+
+
+def _search(head: bytes, whole: bool, limits: Limits) -> Header:
     start = 3 * head.startswith(codecs.BOM_UTF8)
     if b"\0" in head[:1024].partition(b"\n")[0] or head.count(b"\0", 0, 1024) > 8:
         raise TableError(NOT_UTF8.format(", nor is it Arrow or Parquet"))
@@ -72,19 +105,24 @@ def find_header(head: bytes, whole: bool, limits: Limits) -> Header:
     # NumPy's savetxt and NSIDC put a # before the header.
     names[0] = names[0].removeprefix("#").strip().strip('"') or names[0]
 
-    rows = islice(
-        _rows(head, header.size, separator), min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(names))
-    )
-    sample = [row.cells for row in rows if not row.cells[0].startswith("#")]
+    sample = _sample(head, header.size, separator, len(names))
     # A header that ends in a separator leaves room for a column with no name.
     last_line = head[: header.size].rstrip(b"\r\n ")
     room = len(last_line) - len(last_line.rstrip(separator.encode() + b' "'))
     room = last_line[len(last_line) - room :].count(separator.encode())
     names += [""] * min(room, max(map(len, sample), default=0) - len(names))
     limits.check(columns=len(names))
-    needs_mark = start > 0 and not head[start:].isascii()
-    dialect = Dialect(separator, _decimal_mark(sample, names, head), needs_mark)
-    return Header(tuple(names), dialect, header.size, header.lines)
+    return Header(tuple(names), _dialect(head, separator, sample, names), header.size, header.lines)
+
+
+def _sample(head: bytes, start: int, separator: str, width: int) -> list[list[str]]:
+    rows = islice(_rows(head, start, separator), min(_SAMPLE_ROWS, _SAMPLE_CELLS // width))
+    return [row.cells for row in rows if not row.cells[0].startswith("#")]
+
+
+def _dialect(head: bytes, separator: str, sample: list[list[str]], names: Sequence[str]) -> Dialect:
+    needs_mark = head.startswith(codecs.BOM_UTF8) and not head[3:].isascii()
+    return Dialect(separator, _decimal_mark(sample, names, head), needs_mark)
 
 
 def _rows(head: bytes, start: int, separator: str) -> Iterator[_Row]:
@@ -139,7 +177,7 @@ def _likeliest_header(rows: Iterator[_Row], limits: Limits) -> tuple[tuple[int, 
     return max(ranked, key=lambda each: each[0], default=None)
 
 
-def _count_known(words: list[str]) -> int:
+def _count_known(words: Sequence[str]) -> int:
     return len({identify(word[:100])[0] for word in words} & QUANTITIES.keys())
 
 
@@ -160,7 +198,7 @@ def _check_only_line(names: list[str], whole: bool, limits: Limits) -> None:
         )
 
 
-def _decimal_mark(sample: list[list[str]], names: list[str], head: bytes) -> str:
+def _decimal_mark(sample: list[list[str]], names: Sequence[str], head: bytes) -> str:
     """The mark that most numbers have, going by the columns of known quantities if they tell."""
     known = [at for at, name in enumerate(names) if identify(name[:100])[0] in QUANTITIES]
     for positions in (known, range(len(names))) if b"," in head else ():

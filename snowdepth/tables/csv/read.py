@@ -9,11 +9,11 @@ from pyarrow import csv
 
 from snowdepth.arrays import Array
 from snowdepth.errors import TableError
-from snowdepth.kernels.jit import kernel, step
+from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.tables.buffers import TEXT, arrow_errors
 from snowdepth.tables.csv.header import HEAD_BYTES, NOT_UTF8, Header, find_header
 from snowdepth.tables.formats import Format, Limits, check_density
-from snowdepth.tables.table import Column, Table
+from snowdepth.tables.table import Column, Table, remembered
 
 BLOCK_BYTES = 8 * 2**20
 _LF, _CR, _TAB, _SPACE, _QUOTE, _HASH = b'\n\r\t "#'
@@ -88,21 +88,27 @@ def _row_error(fault: int, line: int, header: Header) -> TableError:
 
 
 def _parse(block: Array, header: Header) -> list[pa.ChunkedArray]:
-    names = [str(position) for position in range(len(header.names))]
-    options = (
-        csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
-        csv.ParseOptions(delimiter=header.dialect.separator, pad_short_rows=True),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
-    )
+    options = _options(header.names, header.dialect.separator)
     with arrow_errors("read the CSV"):
         try:
-            table = csv.read_csv(pa.BufferReader(pa.py_buffer(block)), *options)
+            table = csv.open_csv(pa.BufferReader(pa.py_buffer(block)), *options).read_all()
         except pa.ArrowInvalid as error:
             if "UTF8" in str(error):
                 raise TableError(NOT_UTF8.format("")) from error
             raise
     columns: list[pa.ChunkedArray] = table.columns
     return columns
+
+
+@remembered
+def _options(names: tuple[str, ...], separator: str) -> tuple[Any, ...]:
+    """Arrow's blocks are larger than any of ours, so that it never has to find a row's end."""
+    places = [str(position) for position in range(len(names))]
+    return (
+        csv.ReadOptions(column_names=places, use_threads=False, block_size=2**30),
+        csv.ParseOptions(delimiter=separator, pad_short_rows=True),
+        csv.ConvertOptions(column_types=dict.fromkeys(places, TEXT)),
+    )
 
 
 @kernel
@@ -155,7 +161,7 @@ def _tidy(block: Array, separator: int, width: int, ended: bool) -> tuple[int, .
     return _FINE, min(start, size), lines, rows, rows_end, empty_rows
 
 
-@step
+@inlined
 def _only(block: Array, start: int, stop: int, one: int, other: int) -> bool:
     """Whether a span holds nothing but padding and these two bytes."""
     while start < stop and np.int64(block[start]) in (_SPACE, _TAB, one, other):
@@ -163,7 +169,7 @@ def _only(block: Array, start: int, stop: int, one: int, other: int) -> bool:
     return start == stop
 
 
-@step
+@inlined
 def _closing_quote(block: Array, at: int) -> tuple[int, int]:
     """Where it is, or the end of the block; and the line breaks on the way."""
     breaks = 0
@@ -177,7 +183,7 @@ def _closing_quote(block: Array, at: int) -> tuple[int, int]:
     return at, breaks
 
 
-@step
+@inlined
 def _is_remark(block: Array, start: int, separator: int, width: int) -> bool:
     """A # line is a remark unless it has the cells of a row, as with an id of #12, or #N/A."""
     cells, at = 1, start

@@ -1,21 +1,15 @@
 """Columns as CSV, quoted only where needed, and safe to open in a spreadsheet."""
 
 import codecs
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
 from snowdepth.arrays import Array
 from snowdepth.kernels.jit import kernel
-from snowdepth.tables.buffers import (
-    concatenate,
-    from_spans,
-    from_strings,
-    run_together,
-    spans,
-    view,
-)
-from snowdepth.tables.cells import STRING, as_cells
+from snowdepth.tables.buffers import spans
+from snowdepth.tables.cells import as_text
 from snowdepth.tables.numerals import (
     APOSTROPHE,
     MINUS,
@@ -25,82 +19,59 @@ from snowdepth.tables.numerals import (
     SPACE,
     copy_number,
 )
-from snowdepth.tables.table import Column, Dialect, Table
+from snowdepth.tables.table import Column, Dialect, remembered
 
 _QUOTE, _LF, _CR, _EQUALS, _AT = b'"\n\r=@'
 
 
-def csv_header(table: Table) -> bytes:
-    names = _escaped(from_strings(table.names), table.dialect).to_pylist()
-    line = table.dialect.separator.join(names) + "\n"
-    return codecs.BOM_UTF8 * table.dialect.byte_order_mark + line.encode()
+@remembered
+def csv_header(names: tuple[str, ...], dialect: Dialect) -> bytes:
+    line = csv_rows([[name] for name in names], dialect)
+    return codecs.BOM_UTF8 * dialect.byte_order_mark + line
 
 
-def csv_rows(table: Table) -> Array:
-    """The bytes of all rows."""
-    *others, last = (_escaped(column, table.dialect) for column in table.columns)
-    lines = concatenate(*others, concatenate(last, "\n"), separator=table.dialect.separator)
-    return run_together(lines)
-
-
-def _escaped(column: Column, dialect: Dialect) -> pa.Array:
-    cells = as_cells(column, dialect.decimal_mark)
-    offsets, data = spans(cells.text)
-    formulas = _formulas(offsets, data, view(cells.kinds, np.uint8))
-    specials = _count_specials(data[offsets[0] : offsets[-1]], ord(dialect.separator))
-    if not specials and not formulas.any():
-        return cells.text
-    return from_spans(*_escape(offsets, data, formulas, specials, ord(dialect.separator)))
+def csv_rows(columns: Sequence[Column], dialect: Dialect) -> bytes:
+    cells = pa.concat_arrays([as_text(column, dialect.decimal_mark) for column in columns])
+    return _lines(*spans(cells), len(columns), ord(dialect.separator)).tobytes()
 
 
 @kernel
-def _formulas(offsets: Array, data: Array, kinds: Array) -> Array:
-    """The cells that a spreadsheet would run."""
-    formulas = np.zeros(len(kinds), np.bool_)
-    scratch = np.empty(offsets[-1] - offsets[0] + 1, np.uint8)
-    for row in range(len(kinds)):
-        start, stop = offsets[row], offsets[row + 1]
-        while start < stop and data[start] <= SPACE:
-            start += 1
-        if start < stop and kinds[row] == STRING:
-            if data[start] == PLUS or data[start] == MINUS:
-                while data[stop - 1] <= SPACE:
-                    stop -= 1
-                formulas[row] = copy_number(data, start, stop, POINT, scratch, 0) == NOT_A_NUMBER
-                formulas[row] &= stop - start > 1  # a lone dash is how people write "none"
-            else:
-                formulas[row] = data[start] == _EQUALS or data[start] == _AT
-    return formulas
-
-
-@kernel
-def _count_specials(text: Array, separator: int) -> int:
-    """The bytes that call for quotes."""
-    count, special = np.uint32(0), np.uint8(separator)
-    for at in range(len(text)):
-        byte = text[at]
-        count += np.uint32((byte == special) | (byte == _QUOTE) | (byte == _LF) | (byte == _CR))
-    return int(count)
-
-
-@kernel
-def _escape(
-    offsets: Array, data: Array, formulas: Array, specials: int, separator: int
-) -> tuple[Array, Array]:
-    ends = np.zeros(len(offsets), np.int64)
-    text = np.empty(offsets[-1] - offsets[0] + 3 * len(offsets) + specials, np.uint8)
+def _lines(offsets: Array, data: Array, width: int, separator: int) -> Array:
+    """The cells come a column after a column. Arrow's own writer would quote them all."""
+    rows = (len(offsets) - 1) // width
+    text = np.empty(2 * len(data) + 4 * len(offsets), np.uint8)
     end = 0
-    for row in range(len(formulas)):
-        cell = data[offsets[row] : offsets[row + 1]]
-        quoted = _count_specials(cell, separator) > 0
-        text[end] = _QUOTE
-        end += quoted
-        text[end] = APOSTROPHE
-        end += formulas[row]
-        for byte in cell:
-            text[end] = text[end + 1] = byte
-            end += 1 + (byte == _QUOTE)
-        text[end] = _QUOTE
-        end += quoted
-        ends[row + 1] = end
-    return ends, text
+    for row in range(rows):
+        for column in range(width):
+            start, stop = offsets[column * rows + row], offsets[column * rows + row + 1]
+            first = start
+            while first < stop and data[first] <= SPACE:
+                first += 1
+            sign = data[first] if first < stop else SPACE
+            formula = sign in (_EQUALS, _AT)
+            if sign in (PLUS, MINUS):
+                last = stop
+                while data[last - 1] <= SPACE:
+                    last -= 1
+                # A lone dash is how people write "none". The text's unused end serves as scratch.
+                if last - first > 1:
+                    formula = copy_number(data, first, last, POINT, text, end) == NOT_A_NUMBER
+            quoted = False
+            for at in range(start, stop):
+                byte = text[np.uintp(end + at - start)] = data[np.uintp(at)]
+                quoted |= (byte == separator) | (byte == _QUOTE) | (byte == _LF) | (byte == _CR)
+            if quoted or formula:
+                text[end] = _QUOTE
+                end += quoted
+                text[end] = APOSTROPHE
+                end += formula
+                for at in range(start, stop):
+                    text[end] = text[end + 1] = data[at]
+                    end += 1 + (data[at] == _QUOTE)
+                text[end] = _QUOTE
+                end += quoted
+            else:
+                end += stop - start
+            text[end] = separator if column < width - 1 else _LF
+            end += 1
+    return text[:end]

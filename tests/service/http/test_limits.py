@@ -33,8 +33,10 @@ def test_each_limit_refuses_under_the_memory_cap(server, make, refusal):
 
 
 def test_the_cap_holds_and_the_service_outlives_it(server):
-    """The JSON reader sets aside about eight times the body, though it touches little of it."""
-    response = server.client.post("/predict", content=b"[" + b"{}," * 60_000_000 + b"{}]")
+    """The table is within the limits, but its 30 million cells need more than the cap allows."""
+    header = b"amp,cor,phase,inc," + b",".join(b"n%d" % n for n in range(11))
+    body = header + (b"\n" + b",".join([b"0.20000"] * 15)) * 2_000_000
+    response = server.client.post("/predict", content=body)
     assert "short of memory" in refused(response, 503, "busy")["error"]
     assert server.client.post("/predict", json=RADAR).is_success
 

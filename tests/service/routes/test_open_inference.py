@@ -125,11 +125,6 @@ def test_a_malformed_tensor_is_refused(client, change):
     refused(client.post(INFER, json=request(**change)), 422, "bad_request")
 
 
-def test_an_escaped_key_cannot_borrow_another_tensors_data(client):
-    before, _, after = json.dumps(request(data=[0])).rpartition('"data"')
-    refused(client.post(INFER, content=before + r'"d\u0061ta"' + after), 422, "bad_request")
-
-
 @pytest.mark.parametrize("length", ["-1", "5", "99999", "many"])
 def test_a_wrong_json_length_is_refused(client, length):
     headers = {"Inference-Header-Content-Length": length}

@@ -14,12 +14,13 @@ import pooch
 from snowdepth.arrays import Array, Floats, Values
 from snowdepth.errors import TableError
 from snowdepth.features.checks import check_columns, check_depths, limits_of
-from snowdepth.features.provenance import Provenance, table_provenance
+from snowdepth.features.provenance import Provenance
 from snowdepth.features.quantities import LARGEST, NODATA, TARGET, match_features
 from snowdepth.inference.manifest import TrainingData
 from snowdepth.tables.coordinates import DEGREES, coordinate_columns
 from snowdepth.tables.dataframes import frame_table
 from snowdepth.tables.output_columns import OBSERVED, without_answers
+from snowdepth.tables.provenance import table_provenance
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_column, read_values

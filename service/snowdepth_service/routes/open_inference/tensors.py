@@ -1,8 +1,7 @@
 """Open Inference Protocol bodies, with Triton's binary tensor extension, to and from tables."""
 
 import math
-import re
-import secrets
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -11,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from snowdepth.answers import STATUS_NAMES, Answers
 from snowdepth.arrays import Array
-from snowdepth.errors import LimitError
+from snowdepth.errors import FeatureError, LimitError, TableError
 from snowdepth.inference.model import Model
-from snowdepth.tables.formats import Format, Limits
-from snowdepth.tables.read import read_bytes
-from snowdepth.tables.table import Table
-from snowdepth.tables.values import read_values
+from snowdepth.tables.cells import json_text
+from snowdepth.tables.formats import Limits
+from snowdepth.tables.json.parse import parse_json
+from snowdepth.tables.table import Column, Table
 from snowdepth_service.http.errors import RequestError, malformed
 
 OUTPUT_TYPES = {"snow_depth": "FP64", "lower": "FP64", "upper": "FP64", "status": "BYTES"}
@@ -29,9 +28,8 @@ _DTYPES = {
     for bits in (8, 16, 32, 64)
     if (name, bits) != ("FP", 8)
 }
-_DATA = re.compile(rb'"data"\s{0,100}:\s{0,100}\[')
 # Each call to orjson or NumPy holds the GIL, so long tensors are taken a piece at a time.
-_PIECE_ROWS, _PIECE_BYTES = 16_384, 2**19
+_PIECE_ROWS = 16_384
 _STATUS_BINARY = [len(name).to_bytes(4, "little") + name.encode() for name in STATUS_NAMES]
 _STATUS_JSON = [b',"%b"' % name.encode() for name in STATUS_NAMES]
 
@@ -84,11 +82,7 @@ def read_request(
         if not (json_length.isdigit() and len(json_length) < 19 and int(json_length) <= end):
             raise RequestError("Inference-Header-Content-Length must be the length of the JSON.")
         end = int(json_length)
-    outline, arrays = _outline(body, end)
-    try:
-        request = InferenceRequest.model_validate_json(outline)
-    except ValidationError as error:
-        raise malformed(error) from None
+    request = _parsed(body[:end], limits)
     rows = request.inputs[0].shape[0] if request.inputs else 0
     limits.check(rows=rows, columns=len(request.inputs))
     columns = []
@@ -102,9 +96,7 @@ def read_request(
         if (size is None) == (tensor.data is None):
             raise RequestError(f"{name} needs either data or parameters.binary_data_size.")
         if size is None:
-            if (span := arrays.get(str(tensor.data))) is None:
-                raise RequestError(f'Write the "data" of {name} plainly, as a list of numbers.')
-            column = _numbers(body, span, limits)
+            column: Column = _numbers(tensor.data or [], name)
         elif size != rows * dtype.itemsize or end + size > len(body):
             raise RequestError(f"The binary data of {name} does not fit its shape and datatype.")
         else:
@@ -117,39 +109,35 @@ def read_request(
     return request, Table(tuple(tensor.name for tensor in request.inputs), columns, rows)
 
 
-def _outline(body: bytes, end: int) -> tuple[bytes, dict[str, range]]:
-    """The JSON with each "data" array of numbers replaced by a token, and where each one lies.
-
-    The table reader then takes the numbers, with no object for each, and takes a bare NaN too.
-    """
-    parts, arrays, position, size = [], {}, 0, 0
-    while found := _DATA.search(body, position, min(end, position + MAX_OUTLINE_BYTES)):
-        start, stop = found.end(), end
-        for mark in (b"}", b'"'):
-            if (at := body.find(mark, start, stop)) >= 0:
-                stop = at
-        if (close := body.rfind(b"]", start, stop)) < 0 or body.find(b"{", start, close) >= 0:
-            raise RequestError('Each "data" must be a list of numbers.')
-        token = secrets.randbits(60)
-        parts += [body[position:start], b"%d" % token]
-        arrays[str([token])] = range(start, close)
-        size, position = size + start - position, close
-        if size > MAX_OUTLINE_BYTES:
-            break
-    if size + end - position > MAX_OUTLINE_BYTES:
+def _parsed(text: bytes, limits: Limits) -> InferenceRequest:
+    try:
+        document = parse_json(text, limits, row_depth=4)
+    except (TableError, FeatureError) as error:
+        raise RequestError(str(error)) from None
+    # The data is set aside, so that pydantic does not copy it.
+    inputs = document.get("inputs") if type(document) is dict else None
+    data = {}
+    for position, tensor in enumerate(inputs if type(inputs) is list else ()):
+        if type(tensor) is dict and type(tensor.get("data")) is list:
+            data[position] = tensor.pop("data")
+    if len(outline := json_text(document)) > MAX_OUTLINE_BYTES:
         raise LimitError(f"Without its data, the JSON is over {MAX_OUTLINE_BYTES:,} bytes long.")
-    return b"".join([*parts, body[position:end]]), arrays
+    try:
+        request = InferenceRequest.model_validate_json(outline)
+    except ValidationError as error:
+        raise malformed(error) from None
+    for position, values in data.items():
+        request.inputs[position].data = values
+    return request
 
 
-def _numbers(body: bytes, span: range, limits: Limits) -> Array:
-    # Nested data is row-major, so dropping its brackets flattens it.
-    pieces = (
-        body[start : min(start + _PIECE_BYTES, span.stop)].translate(None, b"[]")
-        for start in span[::_PIECE_BYTES]
-    )
-    table = read_bytes(b"".join([b'{"data":[', *pieces, b"]}"]), Format.JSON, limits)
-    numbers: Array = read_values(table, ("data",))[0]
-    return numbers
+def _numbers(data: list[Any], name: str) -> list[Any]:
+    """Nested data is row-major."""
+    while (kinds := {*map(type, data)}) == {list}:
+        data = list(chain.from_iterable(data))
+    if kinds & {str, list, dict}:
+        raise RequestError(f'The "data" of {name} must be a list of numbers.')
+    return data
 
 
 def write_response(
