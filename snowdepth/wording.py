@@ -1,10 +1,10 @@
-"""How a message names an option, so that each caller reads what they would type.
+"""How a message names columns, and options as each caller would type them.
 
 A message says f"Pass {option('overwrite', True)}." It is worded as it is made and never rewritten,
 so users' own text in it stays as it is.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeAlias
@@ -13,6 +13,11 @@ from urllib.parse import quote
 # None names the option alone. A mapping is one of layers: a name and a file.
 Value: TypeAlias = bool | float | str | list[str] | dict[str, str] | None
 Spelling: TypeAlias = Callable[[str, Value], str]
+
+
+def quoted(names: Sequence[str], most: int = 20) -> str:
+    """Users' column names, cut so that a huge header cannot make a huge message."""
+    return ", ".join(repr(name[:60]) for name in names[:most])
 
 
 def as_keyword(keyword: str, value: Value) -> str:

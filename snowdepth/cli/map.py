@@ -1,6 +1,7 @@
 """snowdepth map"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -44,13 +45,8 @@ def map_command(
     model: str | None,
     models_dir: Path | None,
     spacing: float | None,
-    extrapolate: bool,
-    transfer: bool,
-    scheduler: str | None,
-    window_size: int,
-    output: Path,
-    overwrite: bool,
     as_json: bool,
+    **settings: Any,
 ) -> None:
     """Map snow depth over a scene, as a Cloud Optimized GeoTIFF.
 
@@ -67,17 +63,7 @@ def map_command(
     from snowdepth.store.folder import load
 
     with open_scene(*products, layers=layers, spacing=spacing) as scene, progress_bar() as report:
-        summary = map_scene(
-            scene,
-            load(model, models_dir),
-            output,
-            extrapolate=extrapolate,
-            transfer=transfer,
-            overwrite=overwrite,
-            scheduler=scheduler,
-            window_size=window_size,
-            progress=report,
-        )
+        summary = map_scene(scene, load(model, models_dir), progress=report, **settings)
     scene_options.print_notes(summary, as_json)
     if as_json:
         return

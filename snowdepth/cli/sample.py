@@ -1,6 +1,7 @@
 """snowdepth sample"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -34,14 +35,10 @@ from snowdepth.cli.console import progress_bar
 def sample(
     products: tuple[Path, ...],
     layers: dict[str, str],
-    target: str | None,
-    points: Path | None,
-    points_crs: str | None,
     spacing: float | None,
-    max_rows: int,
     output: Path,
-    overwrite: bool,
     as_json: bool,
+    **settings: Any,
 ) -> None:
     """Make a training table from a scene, and lidar or field depths.
 
@@ -52,22 +49,13 @@ def sample(
     snowdepth sample --layer phase=demo/unwrapped_phase.tif --layer dem=demo/elevation.tif \\
         --target demo/lidar_depth.tif --max-rows 5000 -o demo.csv
     """
-    if (target is None) == (points is None):
+    if (settings["target"] is None) == (settings["points"] is None):
         raise click.UsageError("Give one of --target RASTER and --points TABLE.")
     from snowdepth.scenes.sampling import sample_scene
     from snowdepth.scenes.scene import open_scene
 
     with open_scene(*products, layers=layers, spacing=spacing) as scene, progress_bar() as report:
-        summary = sample_scene(
-            scene,
-            output,
-            target=target,
-            points=points,
-            points_crs=points_crs,
-            max_rows=max_rows,
-            overwrite=overwrite,
-            progress=report,
-        )
+        summary = sample_scene(scene, output, progress=report, **settings)
     scene_options.print_notes(summary, as_json)
     if as_json:
         return

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from snowdepth.errors import FeatureError, MissingFeaturesError
 from snowdepth.features.units import unit_symbol
+from snowdepth.wording import quoted
 
 TARGET = "snow_depth"
 NODATA = -9999.0
@@ -157,7 +158,7 @@ def match_features(columns: tuple[str, ...], features: tuple[str, ...]) -> tuple
 def _match(columns: tuple[str, ...], features: tuple[str, ...]) -> tuple[Match, ...]:
     matches = {feature: find_column(columns, feature) for feature in features}
     if absent := [feature for feature, match in matches.items() if match is None]:
-        given = ", ".join(repr(name[:60]) for name in columns[:20]) or "none"
+        given = quoted(columns) or "none"
         raise MissingFeaturesError(
             f"Missing {', '.join(map(_with_aliases, absent))}. The columns given are: {given}.",
             absent,

@@ -24,7 +24,7 @@ from snowdepth.tables.provenance import table_labels
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_values
-from snowdepth.wording import option
+from snowdepth.wording import option, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -127,8 +127,7 @@ def _read_places(table: Table, crs: str | None) -> tuple[tuple[str, str], Floats
         pair, places = next(filled, found[0])
         return pair, places, stated or (WGS84 if pair == DEGREES else None)
     wanted = ", or ".join(" and ".join(pair) for pair in pairs)
-    given = ", ".join(repr(name[:60]) for name in table.names[:20])
-    raise TableError(f"It needs the columns {wanted}. It has: {given}.")
+    raise TableError(f"It needs the columns {wanted}. It has: {quoted(table.names)}.")
 
 
 def _parse_crs(text: str) -> CRS:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from snowdepth.cli import options
-from snowdepth_training.cli.train import comma_separated, target
+from snowdepth_training.cli.train import features, target
 
 
 @click.command("import")
@@ -19,13 +19,7 @@ from snowdepth_training.cli.train import comma_separated, target
     help="A table with depths that the model was NOT trained on, for its scores and intervals.",
 )
 @target
-@click.option(
-    "--features",
-    multiple=True,
-    metavar="A,B,...",
-    callback=comma_separated,
-    help="The model's inputs in order, if it was fitted without column names.",
-)
+@features(help="The model's inputs in order, if it was fitted without column names.")
 @options.models_dir
 @options.as_json
 def import_model(pickle: Path, as_json: bool, **settings: Any) -> None:

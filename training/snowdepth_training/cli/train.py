@@ -1,5 +1,6 @@
 """snowdepth train"""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,9 @@ def comma_separated(_: click.Context, __: click.Parameter, given: tuple[str, ...
 
 target = click.option(
     "--target", metavar="COLUMN", help="The column of depths. Default: snow_depth."
+)
+features = partial(
+    click.option, "--features", multiple=True, metavar="A,B,...", callback=comma_separated
 )
 
 
@@ -34,13 +38,7 @@ target = click.option(
     help="A TOML file that names one family and sets its options.",
 )
 @target
-@click.option(
-    "--features",
-    multiple=True,
-    metavar="A,B,...",
-    callback=comma_separated,
-    help="Default: every numeric column but ids, coordinates, dates and other depths.",
-)
+@features(help="Default: every numeric column but ids, coordinates, dates and other depths.")
 @click.option(
     "--block-size",
     type=float,

@@ -23,7 +23,7 @@ from snowdepth.tables.coordinates import COORDINATES
 from snowdepth.tables.output_columns import OBSERVED
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_column
-from snowdepth.wording import option
+from snowdepth.wording import option, quoted
 from snowdepth_training.data.subsample import sample_rows
 
 _DEPTH_UNITS = QUANTITIES[TARGET].suffixes
@@ -62,10 +62,9 @@ def find_target(names: Sequence[str], target: str | None) -> Match:
     elif found := find_column(names, identify(target or TARGET)[0]):
         position = found.column
     else:
-        columns = ", ".join(repr(name[:60]) for name in names[:40])
         raise MissingFeaturesError(
             f"There is no column {target or TARGET!r}. Name the column of depths with "
-            f"{option('target')}. The columns are: {columns}."
+            f"{option('target')}. The columns are: {quoted(names, 40)}."
         )
     name, factor = identify(names[position])
     return Match(position, _DEPTH_UNITS.get(unit_symbol(name.rpartition("_")[2]), factor))
