@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.kernels.jit import kernel
+from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.tables.buffers import TEXT, from_numpy, from_spans, is_null, spans, to_numpy
 
 POINT, COMMA, PLUS, MINUS, ZERO, NINE, SPACE, APOSTROPHE, LETTER_E = b".,+-09 'e"
@@ -40,11 +40,11 @@ def _respell(offsets: Array, data: Array, mark: int) -> tuple[Array, Array, int]
     first_ambiguous = -1
     for row in range(rows):
         start, stop = offsets[row], offsets[row + 1]
-        while start < stop and _space_at(data, start, stop):
+        while start < stop and not SPACE < data[start] <= NINE and _space_at(data, start, stop):
             start += _space_at(data, start, stop)
         while stop > start and data[stop - 1] <= SPACE:
             stop -= 1
-        while stop - start > 2 and _space_at(data, stop - 2, stop) == 2:
+        while stop - start > 2 and data[stop - 2] == 0xC2 and data[stop - 1] == 0xA0:
             stop -= 2
         end = copy_number(data, start, stop, mark, plain, ends[row])
         if end < 0:
@@ -60,7 +60,7 @@ def _respell(offsets: Array, data: Array, mark: int) -> tuple[Array, Array, int]
     return ends, plain, first_ambiguous
 
 
-@kernel
+@inlined
 def _space_at(data: Array, at: int, stop: int) -> int:
     """The length of a space there, if any. Locales group digits with no-break spaces."""
     width = 0
@@ -73,7 +73,7 @@ def _space_at(data: Array, at: int, stop: int) -> int:
     return width
 
 
-@kernel
+@inlined
 def copy_number(data: Array, at: int, stop: int, mark: int, plain: Array, end: int) -> int:
     """Append a cell to `plain` with no grouping and a decimal point, and return the new end.
 
@@ -171,7 +171,7 @@ def _six_decimals(values: Floats) -> tuple[Array, Array, bool]:
     return ends, text, True
 
 
-@kernel
+@inlined
 def _write_digits(number: int, text: Array, start: int, count: int) -> None:
     rest, ten = np.uint64(number), np.uint64(10)  # unsigned division is much the quicker
     for place in range(count):

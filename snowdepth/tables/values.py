@@ -4,17 +4,16 @@
 """
 
 import struct
+from typing import Any
 
 import numpy as np
 
 from snowdepth.arrays import Floats, Values
 from snowdepth.errors import FeatureError, MissingFeaturesError, TableError
 from snowdepth.features.quantities import NODATA, Match, find_column, match_features
-from snowdepth.tables.formats import Format
-from snowdepth.tables.table import ABSENT, Column, Table, remembered
+from snowdepth.tables.table import ABSENT, Table, remembered
 
 _NUMBERS = frozenset({float, int})
-_JSON = Format.JSON
 
 
 def read_values(table: Table, features: tuple[str, ...]) -> Values:
@@ -28,8 +27,7 @@ def read_values(table: Table, features: tuple[str, ...]) -> Values:
             values[at] = _merge_spellings(table, features[at], matches)
             continue
         position, factor = matches[0]
-        if not (table.format is _JSON and _packed(table.columns[position], values, 8 * rows * at)):
-            values[at] = _raw_numbers(table, position)
+        _read_numbers(table, position, values[at])
         if factor != 1:
             factors[at] = factor
     _without_nodata(values)
@@ -38,22 +36,12 @@ def read_values(table: Table, features: tuple[str, ...]) -> Values:
     return values
 
 
-def _packed(column: Column, values: Values, offset: int) -> bool:
-    """Copy a list if it has only numbers. `struct` does it in half the time that NumPy takes."""
-    if not _NUMBERS.issuperset(map(type, column)):
-        return False
-    try:
-        struct.pack_into(f"{len(column)}d", values.data, offset, *column)
-    except struct.error:  # an integer past the largest float
-        return False
-    return True
-
-
 def read_column(
     table: Table, position: int, *, keep_nodata: bool = False, refuse_ambiguous: bool = True
 ) -> Floats:
     """Any column's numbers in the unit given, with NaN and infinity as in `read_values`."""
-    values = np.array(_raw_numbers(table, position, refuse_ambiguous), np.float64)
+    values = np.empty(table.rows)
+    _read_numbers(table, position, values, refuse_ambiguous)
     return values if keep_nodata else _without_nodata(values)
 
 
@@ -94,13 +82,20 @@ def _without_nodata(values: Floats) -> Floats:
     return values
 
 
-def _raw_numbers(table: Table, position: int, refuse_ambiguous: bool = True) -> Floats:
+def _read_numbers(table: Table, position: int, out: Any, refuse_ambiguous: bool = True) -> None:
     column = table.columns[position]
+    if type(column) is list and _NUMBERS.issuperset(map(type, column)):
+        try:  # in half the time that NumPy takes
+            struct.pack_into(f"{len(column)}d", out, 0, *column)
+            return
+        except struct.error:
+            pass  # an integer past the largest float, which is read from its text
     if isinstance(column, np.ndarray) and column.dtype.kind in "fiu":
-        return column
+        out[:] = column
+        return
     from snowdepth.tables.cells import as_numbers
 
-    values, ambiguous = as_numbers(column, table.dialect.decimal_mark)
+    out[:], ambiguous = as_numbers(column, table.dialect.decimal_mark)
     if ambiguous >= 0 and refuse_ambiguous:
         cell = read_text(table.slice(ambiguous, ambiguous + 1), position)[0].strip()
         whole, mark, decimals = cell[:-4], table.dialect.decimal_mark, cell[-3:]
@@ -109,7 +104,6 @@ def _raw_numbers(table: Table, position: int, refuse_ambiguous: bool = True) -> 
             f"could mean {whole}{decimals} or {whole}{mark}{decimals}. Write it as one of those, "
             "with no thousands separator and with one decimal mark throughout the table."
         )
-    return values
 
 
 def _merge_spellings(table: Table, feature: str, matches: list[Match]) -> Floats:

@@ -11,7 +11,8 @@ from snowdepth.errors import FeatureError, SnowdepthError, TableError
 from snowdepth.features.quantities import identify
 from snowdepth.tables.formats import Limits
 
-_PIECE_BYTES = 2**20
+# The end of a body is not counted: its objects cannot take more than about 100 MB.
+_PIECE_BYTES, _UNCOUNTED_BYTES = 2**17, 2**21
 _MARKS = b'[{]},:"'
 _LIST, _OBJECT, _LIST_END, _OBJECT_END, _COMMA, _COLON, _QUOTE = range(len(_MARKS))
 _CODES = bytes.maketrans(_MARKS, bytes(range(len(_MARKS))))
@@ -23,7 +24,7 @@ _REPEATED_KEY = re.compile(r'Detected duplicate key "(.*)" (at line .*)')
 def parse_json(body: bytes, limits: Limits, row_depth: int = 2) -> Any:
     """A list that is nested no deeper than `row_depth` holds rows."""
     limits.check(size=len(body))
-    if len(body) > _PIECE_BYTES:
+    if len(body) > _UNCOUNTED_BYTES:
         _check_punctuation(body, limits, row_depth)
     try:
         text = body.removeprefix(codecs.BOM_UTF8)
@@ -45,17 +46,14 @@ def _explained(complaint: str) -> SnowdepthError:
 
 
 def _check_punctuation(body: bytes, limits: Limits, row_depth: int) -> None:
-    """Refuse by the marks outside strings, as objects can take 30 times the memory of their text.
-
-    Each figure is a lower bound. The last piece is left out: it is too short to take much memory.
-    """
+    """Bound the table from below by the marks outside strings: objects take far more than text."""
     if b"\\" in body:
         body = body.replace(b"\\\\", b"__").replace(b'\\"', b"__")
     counts = np.zeros((max(limits.max_depth, row_depth) + 2, len(_MARKS)), np.int64)
     lists, objects, commas, colons = (counts[:, x] for x in (_LIST, _OBJECT, _COMMA, _COLON))
     depth, in_string = 0, False
-    for stop in range(_PIECE_BYTES, len(body), _PIECE_BYTES):
-        piece = body[stop - _PIECE_BYTES : stop].translate(_CODES, _NOT_MARKS)
+    for start in range(0, len(body) - _UNCOUNTED_BYTES, _PIECE_BYTES):
+        piece = body[start : start + _PIECE_BYTES].translate(_CODES, _NOT_MARKS)
         marks = np.frombuffer(piece, np.uint8)
         quoted = np.logical_xor.accumulate(marks == _QUOTE) ^ in_string
         in_string ^= piece.count(_QUOTE) % 2 == 1

@@ -1,11 +1,9 @@
 """Open Inference Protocol bodies, with Triton's binary tensor extension, to and from tables."""
 
-import math
 from itertools import chain
 from typing import Annotated, Any, Literal
 
 import numpy as np
-import orjson
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from snowdepth.answers import STATUS_NAMES, Answers
@@ -15,6 +13,7 @@ from snowdepth.inference.model import Model
 from snowdepth.tables.cells import json_text
 from snowdepth.tables.formats import Limits
 from snowdepth.tables.json.parse import parse_json
+from snowdepth.tables.json.write import json_object
 from snowdepth.tables.table import Column, Table
 from snowdepth_service.http.errors import RequestError, malformed
 
@@ -28,10 +27,9 @@ _DTYPES = {
     for bits in (8, 16, 32, 64)
     if (name, bits) != ("FP", 8)
 }
-# Each call to orjson or NumPy holds the GIL, so long tensors are taken a piece at a time.
+# A join holds the GIL, so a long tensor of statuses is made a piece at a time.
 _PIECE_ROWS = 16_384
 _STATUS_BINARY = [len(name).to_bytes(4, "little") + name.encode() for name in STATUS_NAMES]
-_STATUS_JSON = [b',"%b"' % name.encode() for name in STATUS_NAMES]
 
 _Size = Annotated[int, Field(ge=0, lt=2**63)]
 
@@ -151,7 +149,7 @@ def write_response(
     }
     wanted = chosen or dict.fromkeys(OUTPUT_TYPES)
     head = {"model_name": model.name, "model_version": str(model.version), "id": request.id or ""}
-    text, binary = [orjson.dumps(head)[:-1], b',"outputs":['], []
+    text, binary = [json_text(head)[:-1], b',"outputs":['], []
     for name, as_binary in wanted.items():
         column = getattr(answers, name)
         output: dict[str, Any] = {
@@ -159,15 +157,15 @@ def write_response(
             "datatype": OUTPUT_TYPES[name],
             "shape": [len(column)],
         }
-        pieces = np.array_split(column, math.ceil(len(column) / _PIECE_ROWS) or 1)
         if all_binary if as_binary is None else as_binary:
-            data = [_binary(piece) for piece in pieces]
+            starts = range(0, len(column) or 1, _PIECE_ROWS)
+            data = [_binary(column[start : start + _PIECE_ROWS]) for start in starts]
             output["parameters"] = {"binary_data_size": sum(map(len, data))}
-            text += [orjson.dumps(output), b","]
+            text += [json_text(output), b","]
             binary += data
         else:
-            first, *rest = (_json(piece) for piece in pieces)
-            text += [orjson.dumps(output)[:-1], b',"data":[', first[1:], *rest, b"]}", b","]
+            values = [STATUS_NAMES[x] for x in column.tobytes()] if name == "status" else column
+            text += [*json_object(output, {"data": values}), b","]
     text[-1] = b"]}"
     return b"".join(text + binary), sum(map(len, text)) if binary else None
 
@@ -176,10 +174,3 @@ def _binary(piece: Array) -> bytes:
     if piece.dtype == np.uint8:
         return b"".join(map(_STATUS_BINARY.__getitem__, piece.tobytes()))
     return piece.astype("<f8", copy=False).tobytes()
-
-
-def _json(piece: Array) -> bytes:
-    """Each element with a comma before it. NaN becomes null, which tritonclient reads as NaN."""
-    if piece.dtype == np.uint8:
-        return b"".join(map(_STATUS_JSON.__getitem__, piece.tobytes()))
-    return b"," + orjson.dumps(piece, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
