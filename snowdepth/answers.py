@@ -29,6 +29,10 @@ class Answers(NamedTuple):
     upper: Floats
     status: NDArray[np.uint8]
 
+    def rows(self, start: int, stop: int) -> "Answers":
+        depth, lower, upper, status = self
+        return Answers(depth[start:stop], lower[start:stop], upper[start:stop], status[start:stop])
+
     def counts(self) -> Array:
         """The rows in each status, in the order of their codes."""
         return np.array([np.count_nonzero(self.status == int(code)) for code in Status])

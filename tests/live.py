@@ -26,6 +26,7 @@ class Server:
     def __init__(self, process, output):
         self.process = process
         self._output = output
+        self.scratch = output.parent
 
     @property
     def output(self):
@@ -46,16 +47,17 @@ class Server:
 
 
 @contextmanager
-def live_server(models_dir, *flags, env=None, wait=True):
+def live_server(models_dir, *flags, env=None, wait=True, **options):
     """Yields a warm server, with `url`, an httpx `client`, `process`, `output` and `logged`."""
     folder = ["--models-dir", models_dir] if models_dir else []
     command = [sys.executable, "-m", "snowdepth", "serve", "--port", "0", *folder, *flags]
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "output")
+        Path(scratch, "tmp").mkdir()
         with output.open("w") as file:
-            environment = {**os.environ, "TMPDIR": scratch, **(env or {})}
+            environment = {**os.environ, "TMPDIR": f"{scratch}/tmp", **(env or {})}
             process = subprocess.Popen(
-                list(map(str, command)), stdout=file, stderr=file, env=environment
+                list(map(str, command)), stdout=file, stderr=file, env=environment, **options
             )
         server = Server(process, output)
         try:

@@ -1,7 +1,7 @@
 """snowdepth serve"""
 
-from collections.abc import Callable
-from pathlib import Path
+import secrets
+from functools import cache
 from typing import Any
 
 import click
@@ -11,29 +11,44 @@ from snowdepth.cli import options
 _COUNT = click.IntRange(min=1)
 
 
-def _setting(flag: str, help: str, **details: Any) -> Callable[[Any], Any]:
-    """A flag that can also be set as a SNOWDEPTH_* variable."""
-    variable = "SNOWDEPTH_" + flag.removeprefix("--").replace("-", "_").upper()
-    return click.option(
-        flag, help=help, envvar=variable, show_envvar=True, show_default=True, **details
+def _flag(name: str, help: str, default: Any, kind: Any = None) -> click.Option:
+    kinds = {bool: click.BOOL, int: _COUNT, str: click.STRING, type(None): options.EXISTING_FILE}
+    return click.Option(
+        ["--" + name.replace("_", "-")],
+        type=kind or kinds[type(default)],
+        is_flag=type(default) is bool,
+        default=default,
+        help=help,
+        envvar=f"SNOWDEPTH_{name.upper()}",
+        show_envvar=True,
+        show_default=True,
     )
 
 
-@click.command()
-@_setting("--host", "The address to listen on.", default="127.0.0.1")
-@_setting("--port", "0 takes any free port.", default=8000, type=click.IntRange(0, 65535))
-@_setting("--workers", "Processes, which share out the cores.", default=1, type=_COUNT)
+@cache
+def _flags() -> list[click.Parameter]:
+    from snowdepth_service.settings import Settings
+
+    fields = Settings.model_fields.items()
+    return [
+        _flag("host", "The address to listen on.", "127.0.0.1"),
+        _flag("port", "0 takes any free port.", 8000, click.IntRange(0, 65535)),
+        _flag("workers", "Processes, which share out the cores.", 1),
+        _flag("drain_seconds", "How long requests get after SIGTERM.", 8),
+        *(_flag(name, each.description, each.default) for name, each in fields if each.description),
+    ]
+
+
+class _Serve(click.Command):
+    """Its flags are made on demand, so that `snowdepth --help` does not wait for pydantic."""
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*_flags(), *super().get_params(ctx)]
+
+
+@click.command(cls=_Serve)
 @options.models_dir
-@_setting("--api-keys-file", "A file of keys, one a line.", type=options.EXISTING_FILE)
-@_setting("--allow-anonymous", "Ask for no key, even beyond loopback.", is_flag=True)
-@_setting("--max-body-mib", "The largest body, as sent or once expanded.", default=256, type=_COUNT)
-@_setting("--max-rows", "The most rows in one request.", default=2_000_000, type=_COUNT)
-@_setting("--max-work-mib", "Bodies that a worker holds at once.", default=512, type=_COUNT)
-@_setting("--stall-seconds", "How long a transfer may stand still.", default=30, type=_COUNT)
-@_setting("--drain-seconds", "How long requests get after SIGTERM.", default=8, type=_COUNT)
-@_setting("--drift-seconds", "How far back drift looks.", default=3600, type=_COUNT)
-@_setting("--access-log", "Log every request, not only those that fail.", is_flag=True)
-def serve(api_keys_file: Path | None, allow_anonymous: bool, **chosen: Any) -> None:
+def serve(host: str, port: int, workers: int, drain_seconds: int, **chosen: Any) -> None:
     """Answer over HTTP, with a page at / and the API's reference at /docs.
 
     Callers need a key if SNOWDEPTH_API_KEYS (comma-separated) or --api-keys-file gives any. Beyond
@@ -44,16 +59,13 @@ def serve(api_keys_file: Path | None, allow_anonymous: bool, **chosen: Any) -> N
       curl localhost:8000/models
     """
     from snowdepth.store.folder import find_folder
-    from snowdepth_service.http import api_keys as access
-    from snowdepth_service.server import supervisor
+    from snowdepth_service.server import listening, supervisor
     from snowdepth_service.settings import Settings
 
-    folder = find_folder(chosen.pop("models_dir"))
-    keys = access.configured_keys(api_keys_file)
-    if keys and allow_anonymous:
-        raise click.UsageError("Keys are set, and so is --allow-anonymous. Choose one.")
-    listener = supervisor.listen(chosen.pop("host"), chosen.pop("port"))
-    if not (keys or allow_anonymous or supervisor.is_loopback(listener)):
-        keys = (access.new_key(),)
-        click.echo(f"API key: {keys[0]}")
-    supervisor.run(Settings(folder=folder, api_keys=keys, **chosen), listener)
+    settings = Settings(**chosen)
+    settings.models_dir = find_folder(settings.models_dir).path
+    listener = listening.listen(host, port)
+    if not (settings.api_keys or settings.allow_anonymous or listening.is_loopback(listener)):
+        settings.api_keys = (secrets.token_hex(24),)
+        click.echo(f"API key: {settings.api_keys[0]}")
+    supervisor.run(settings, listener, workers, drain_seconds)

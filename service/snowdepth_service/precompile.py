@@ -5,12 +5,12 @@ Run as `python -m snowdepth_service.precompile`.
 
 from snowdepth.store.folder import shipped_folder
 from snowdepth.tables.warm_up import warm_up as warm_up_tables
-from snowdepth_service.monitoring.row_counts import warm_up as warm_up_tally
+from snowdepth_service.monitoring.row_counts import warm_up as warm_up_counts
 
 
 def precompile() -> None:
     warm_up_tables()
-    warm_up_tally()
+    warm_up_counts()
     folder = shipped_folder()
     for name in folder.names():
         folder.load(f"{name}@{folder.versions(name)[0]}").warm_up()

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from snowdepth.cli import console, options, scene_options
-from snowdepth.cli.predict import naming_the_model
+from snowdepth.cli.predict import opened_model
 
 
 @click.command()
@@ -49,11 +49,9 @@ def _evaluate_table(
     path: Path, model: str | None, models_dir: Path | None, as_json: bool, extrapolate: bool
 ) -> None:
     from snowdepth.inference.evaluation import evaluate
-    from snowdepth.store.folder import load
     from snowdepth.tables.read import read_file
 
-    loaded = load(model, models_dir)
-    with naming_the_model(loaded):
+    with opened_model(model, models_dir) as loaded:
         result = evaluate(loaded, read_file(path), extrapolate=extrapolate)
     # An imported model's table is one that it was not trained on.
     fitted = loaded.manifest.validation.scheme != "held-out-table"

@@ -49,12 +49,10 @@ def predict(
     """
     import_numba_lightly()
     from snowdepth.inference.predicting import answer_blocks
-    from snowdepth.store.folder import load
     from snowdepth.tables.read import file_blocks, stream_blocks
 
-    loaded = load(model, models_dir)
     piped = str(table) == "-"
-    with naming_the_model(loaded):
+    with opened_model(model, models_dir) as loaded:
         statuses = answer_blocks(
             loaded,
             stream_blocks(sys.stdin.buffer) if piped else file_blocks(table),
@@ -69,13 +67,14 @@ def predict(
 
 
 @contextmanager
-def naming_the_model(model: "Model") -> Iterator[None]:
-    """A table that lacks the default model's features is often meant for another."""
+def opened_model(name: str | None, models_dir: Path | None) -> Iterator["Model"]:
+    """If a table lacks its features, the error names the folder's models that would accept it."""
+    from snowdepth.inference.alternatives import with_alternatives
+    from snowdepth.store.folder import find_folder
+
+    folder = find_folder(models_dir)
+    model = folder.load(name)
     try:
-        yield
+        yield model
     except MissingFeaturesError as error:
-        if not set(error.features) <= set(model.features):
-            raise
-        advice = "Choose another model with --model; `snowdepth models` lists what each needs."
-        message = f"{model.name} cannot answer. {error} {advice}"
-        raise MissingFeaturesError(message, error.features) from error
+        raise with_alternatives(error, model.manifest, folder.manifests()) from error

@@ -6,7 +6,7 @@ import numpy as np
 
 from snowdepth.answers import Answers, Status
 from snowdepth.arrays import Array, Floats, Stored, Values
-from snowdepth.features.checks import check_columns, limits_of, screen
+from snowdepth.features.checks import check_columns, check_row, limits_of, screen
 from snowdepth.inference.applicability import Applicability
 from snowdepth.inference.intervals import Intervals
 from snowdepth.inference.manifest import Manifest
@@ -61,11 +61,14 @@ class Model:
         answers = self.answer(self.read(frame_table(frame)), extrapolate=extrapolate)
         return answers_frame(answers, frame.index)
 
-    def read(self, table: Table) -> Values:
-        """This model's features from a whole table. A column in the wrong unit is an error."""
+    def read(self, table: Table, *, whole: bool = False) -> Values:
+        """This model's features from a table. A column in the wrong unit is an error.
+
+        With `whole`, for a lone row, so is any value that is missing or impossible.
+        """
         values = read_values(table, self.features)
         if screen(values, self.limits)[1]:
-            check_columns(values, self.features)
+            (check_row if whole else check_columns)(values, self.features)
         return values
 
     def answer(self, values: Values, *, extrapolate: bool = False, threads: int = 0) -> Answers:

@@ -69,11 +69,7 @@ class ModelFolder:
         """The chosen default; failing that, the model that best beats the mean, if one does."""
         if chosen := self.chosen_default():
             return chosen
-        skill = {}
-        for name in self.names():
-            with suppress(DamagedModelError):
-                if (manifest := self.manifest(name)).beats_mean:
-                    skill[name] = manifest.scores.r2 or 0.0
+        skill = {each.name: each.scores.r2 or 0.0 for each in self.manifests() if each.beats_mean}
         return max(skill, key=skill.__getitem__, default=None)
 
     def resolve(self, reference: str | None = None) -> tuple[str, int]:
@@ -97,6 +93,14 @@ class ModelFolder:
 
     def manifest(self, reference: str | None = None) -> Manifest:
         return versions.read_manifest(self.version_path(reference))
+
+    def manifests(self) -> list[Manifest]:
+        """Of each name's current version, unless that is damaged."""
+        found = []
+        for name in self.names():
+            with suppress(DamagedModelError):
+                found.append(self.manifest(name))
+        return found
 
     def read_file(self, reference: str | None, name: str) -> bytes:
         """One of the files that a version's manifest lists, checked against its checksum."""

@@ -26,7 +26,10 @@ def begin(server, sent: bytes):
 
 
 def post_head(length: int, more=b"") -> bytes:
-    return b"POST /predict HTTP/1.1\r\nHost: here\r\n%bContent-Length: %d\r\n\r\n" % (more, length)
+    return b"POST /predict HTTP/1.1\r\nHost: localhost\r\n%bContent-Length: %d\r\n\r\n" % (
+        more,
+        length,
+    )
 
 
 def json_reply(connection):

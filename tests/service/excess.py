@@ -50,7 +50,7 @@ def post(body: bytes, path=b"/predict"):
 
 
 def _chunked():
-    head = b"POST /predict HTTP/1.1\r\nHost: here\r\nTransfer-Encoding: chunked\r\n\r\n"
+    head = b"POST /predict HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
     return b"".join([head, *[b"%x\r\n%b\r\n" % (MIB, b" " * MIB)] * 257, b"0\r\n\r\n"])
 
 
@@ -113,5 +113,4 @@ EXCESSES = {name: (make, (413, "too_large")) for name, make in _TOO_LARGE.items(
         lambda: b"GET /healthz HTTP/1.1\r\nX-Long: " + b"a" * 65_536,
         (431, "headers_too_large"),
     ),
-    "pipelining": (lambda: b"GET /healthz HTTP/1.1\r\n\r\n" * 1000, (400, "bad_request")),
 }

@@ -4,8 +4,8 @@ import asyncio
 import zlib
 
 from snowdepth.errors import LimitError, TableError
-from snowdepth_service.http.calls import Call
-from snowdepth_service.http.errors import StalledError, UnreadableError
+from snowdepth_service.errors import StalledError, UnreadableError
+from snowdepth_service.http.context import RequestContext
 from snowdepth_service.scheduling.thread_pools import SMALL_BYTES
 
 # An upload holds room that others could use, so on average it may not be slower than this.
@@ -16,49 +16,52 @@ _PIECE_BYTES = 2**14
 _MAX_MEMBERS = 20_000
 
 
-async def read_body(call: Call) -> bytes:
-    declared = int(call.headers.get(b"content-length", 0))
-    _make_room(call, declared)
-    stall_seconds = call.service.settings.stall_seconds
+async def read_body(context: RequestContext) -> bytes:
+    declared = int(context.headers.get(b"content-length", 0))
+    _make_room(context, declared)
+    stall_seconds = context.service.settings.stall_seconds
     now = asyncio.get_running_loop().time
     started, pieces, size, more = now(), [], 0, True
     try:
         async with asyncio.timeout(stall_seconds) as timer:
             while more:
-                message = await call.receive()
+                message = await context.receive()
                 if message["type"] != "http.request":
                     raise StalledError("The caller left before the whole body had arrived.")
-                pieces.append(message["body"])
-                size, more = size + len(pieces[-1]), message["more_body"]
+                pieces.append(message.get("body", b""))
+                size, more = size + len(pieces[-1]), message.get("more_body", False)
                 if size > declared:
-                    _make_room(call, size)
-                timer.reschedule(min(now(), started + size / MIN_BYTES_A_SECOND) + stall_seconds)
+                    _make_room(context, size)
+                if more:
+                    due = min(now(), started + size / MIN_BYTES_A_SECOND)
+                    timer.reschedule(due + stall_seconds)
     except TimeoutError:
         raise StalledError(f"The upload stalled after {size:,} bytes. Send it again.") from None
     # Joining releases the GIL, but the event loop would still stand waiting for it.
     return await asyncio.to_thread(b"".join, pieces) if size > 2**22 else b"".join(pieces)
 
 
-def _make_room(call: Call, size: int) -> None:
-    workload = call.service.workload
-    if size > workload.limits.max_bytes:
+def _make_room(context: RequestContext, size: int) -> None:
+    pools = context.service.pools
+    if size > pools.limits.max_bytes:
         raise LimitError(
-            f"The body is larger than {workload.limits.max_bytes:,} bytes. Send it in parts."
+            f"The body is larger than {pools.limits.max_bytes:,} bytes. Send it in parts."
         )
     if size > SMALL_BYTES:
-        workload.reserve(call, size)
+        pools.reserve(context, size)
 
 
-def is_compressed(call: Call, body: bytes) -> bool:
-    """Also true of a .csv.gz file that is sent as it is, with no header to say so."""
-    encoding = call.headers.get(b"content-encoding", b"identity").lower()
+def decompress(context: RequestContext, body: bytes, max_bytes: int) -> bytes:
+    """Also a .csv.gz file that is sent as it is, with no header to say so."""
+    encoding = context.headers.get(b"content-encoding", b"identity").lower()
     if encoding not in (b"identity", b"gzip", b"x-gzip", b"deflate"):
         raise UnreadableError("The Content-Encoding must be gzip or deflate, or be left out.")
-    return encoding != b"identity" or body.startswith(_GZIP_MAGIC)
+    is_plain = encoding == b"identity" and not body.startswith(_GZIP_MAGIC)
+    return body if is_plain else _inflate(body, max_bytes)
 
 
-def expand(body: bytes, max_bytes: int) -> bytes:
-    """Inflate gzip or zlib data, stopping as soon as it passes `max_bytes`."""
+def _inflate(body: bytes, max_bytes: int) -> bytes:
+    """Gzip or zlib data, stopping as soon as it passes `max_bytes`."""
     pieces, size, rest = [], 0, memoryview(body)
     try:
         for _ in range(_MAX_MEMBERS):

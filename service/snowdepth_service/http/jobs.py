@@ -1,53 +1,79 @@
-"""What the routes that take rows have in common: from a body to a model's work on its table."""
+"""What the routes that take rows share: from a request's body, through a model, to the reply."""
 
 from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
-from snowdepth.arrays import Floats
-from snowdepth.errors import MissingFeaturesError
+from snowdepth.answers import Answers
+from snowdepth.arrays import Floats, Values
+from snowdepth.errors import LimitError, MissingFeaturesError
+from snowdepth.inference.alternatives import with_alternatives
 from snowdepth.tables.formats import Limits
 from snowdepth.tables.read import read_bytes
 from snowdepth.tables.table import Table
-from snowdepth_service.http.bodies import expand, is_compressed, read_body
-from snowdepth_service.http.calls import Call, Reply
-from snowdepth_service.http.errors import WrongModelError
-from snowdepth_service.http.negotiation import declared_format, is_json
-from snowdepth_service.models.cache import Served
+from snowdepth_service.http.bodies import decompress, read_body
+from snowdepth_service.http.context import RequestContext
+from snowdepth_service.http.negotiation import declared_format
+from snowdepth_service.http.replies import Reply
+from snowdepth_service.models.cache import ServedModel
 from snowdepth_service.scheduling.thread_pools import SMALL_BYTES
 
-# From the uncompressed body to the reply, and the tally of its rows if they are to be counted.
-Job = Callable[[bytes, Limits], tuple[Reply, Floats | None]]
+Result = TypeVar("Result")
+# What a route makes of a body. It must raise LimitError early if the body passes the limits.
+Reader = Callable[[bytes, Limits], Result]
 
 
-async def run_on_body(call: Call, served: Served, job: Job) -> Reply:
-    call.model = served.reference
-    workload = call.service.workload
-    body = await read_body(call)
-    compressed = is_compressed(call, body)
-    small = len(body) <= SMALL_BYTES and not compressed and is_json(body)
-    if small and call.service.can_run_inline(served):
-        reply, tally = job(body, workload.limits)
-    else:
-        reply, tally = await workload.run(
-            call,
-            lambda limits: job(expand(body, limits.max_bytes) if compressed else body, limits),
-            len(body),
-        )
-        # The reply stays in memory for as long as the caller takes to read it.
-        workload.hold(call, len(reply.body))
-    if tally is not None:
-        served.tally.add(tally)
-    return reply
+class Question(NamedTuple):
+    """Rows for the model, and the way to put its answers."""
+
+    values: Values
+    extrapolate: bool
+    reply: Callable[[Answers], Reply]
 
 
-def read_table(call: Call, body: bytes, limits: Limits) -> Table:
-    return read_bytes(body, declared_format(call.headers.get(b"content-type", b""), body), limits)
+async def answer_body(context: RequestContext, served: ServedModel, ask: Reader[Question]) -> Reply:
+    """A small question joins a batch on the event loop, and any other has a thread to itself."""
+    service, context.model = context.service, served.reference
+    body = await read_body(context)
+    # Until the service is warm, even a small one may have to wait for the compiler.
+    if len(body) <= SMALL_BYTES and served.quick and service.warm:
+        try:
+            values, extrapolate, reply = _read(context, served, ask, body, service.pools.small)
+        except LimitError:
+            pass  # a few bytes that hold many rows
+        else:
+            return reply(await service.batcher.answer(served, values, extrapolate))
+
+    def job(limits: Limits) -> tuple[Reply, Floats]:
+        values, extrapolate, reply = _read(context, served, ask, body, limits)
+        answers = served.model.answer(values, extrapolate=extrapolate)
+        return reply(answers), served.counts.count(values, answers.status)
+
+    response, counts = await service.pools.run(context, job, len(body))
+    served.counts.add(counts)
+    # The reply stays in memory for as long as the caller takes to read it.
+    service.pools.hold(context, len(response.body))
+    return response
 
 
-def with_alternatives(
-    error: MissingFeaturesError, call: Call, served: Served, table: Table
-) -> MissingFeaturesError:
-    """The same error, naming the models that would accept the table."""
-    if not set(error.features) <= set(served.model.features):
-        return error
-    models = call.service.catalog.listing.accepting(table.names)
-    return WrongModelError(error, served.model.name, models)
+async def run_on_body(context: RequestContext, served: ServedModel, job: Reader[Result]) -> Result:
+    """On a thread, for work whose rows are not counted."""
+    context.model = served.reference
+    body = await read_body(context)
+    return await context.service.pools.run(
+        context, lambda limits: _read(context, served, job, body, limits), len(body)
+    )
+
+
+def read_table(context: RequestContext, body: bytes, limits: Limits) -> Table:
+    declared = declared_format(context.headers.get(b"content-type", b""), body)
+    return read_bytes(body, declared, limits)
+
+
+def _read(
+    context: RequestContext, served: ServedModel, read: Reader[Result], body: bytes, limits: Limits
+) -> Result:
+    try:
+        return read(decompress(context, body, limits.max_bytes), limits)
+    except MissingFeaturesError as error:
+        others = (each.model.manifest for each in context.service.catalog.listing.current.values())
+        raise with_alternatives(error, served.model.manifest, others) from None

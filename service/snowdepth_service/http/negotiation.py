@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from snowdepth.errors import TableError
 from snowdepth.tables.formats import ARROW_FILE_MEDIA_TYPE, Format
-from snowdepth_service.http.errors import UnacceptableError, UnreadableError
+from snowdepth_service.errors import UnacceptableError, UnreadableError
 
 _FORMATS = {format.value.encode(): format for format in Format} | {
     ARROW_FILE_MEDIA_TYPE.encode(): Format.ARROW,
@@ -18,10 +18,6 @@ _FORM = b"application/x-www-form-urlencoded"
 _JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,4096}[{\[]")
 
 
-def is_json(body: bytes) -> bool:
-    return body[:1] == b"{" or _JSON_START.match(body) is not None
-
-
 def declared_format(content_type: bytes, body: bytes) -> Format | None:
     """None leaves it to the bytes: curl calls anything a form, and some clients say nothing."""
     if format := _FORMATS.get(content_type):
@@ -31,8 +27,8 @@ def declared_format(content_type: bytes, body: bytes) -> Format | None:
         raise UnreadableError(
             "Send the table itself as the body, not a form: curl --data-binary @FILE, not -F."
         )
-    is_one_line = body and not any(mark in body for mark in (b"\n", b"\r", b"\0"))
-    if media_type == _FORM and is_one_line and not is_json(body):
+    is_text = media_type == _FORM and body and not _JSON_START.match(body)
+    if is_text and not any(mark in body for mark in (b"\n", b"\r", b"\0")):
         raise TableError(
             'The body is neither JSON, such as {"coherence": 0.8}, nor lines of CSV. '
             "curl -d @FILE removes line breaks: use --data-binary @FILE."

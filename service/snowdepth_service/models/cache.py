@@ -15,8 +15,8 @@ from snowdepth.inference.manifest import Manifest
 from snowdepth.inference.model import Model
 from snowdepth.store.folder import ModelFolder, open_version
 from snowdepth_service.monitoring.logs import log
-from snowdepth_service.monitoring.row_counts import Tally
-from snowdepth_service.monitoring.row_counts import warm_up as warm_up_tally
+from snowdepth_service.monitoring.row_counts import RowCounts
+from snowdepth_service.monitoring.row_counts import warm_up as warm_up_counts
 
 # Versions kept beyond the current ones, for callers who ask for NAME@VERSION.
 SPARE_VERSIONS = 4
@@ -29,20 +29,19 @@ Stamp = frozenset[tuple[str, int, int]]
 uses = itertools.count()
 
 
-class Served:
+class ServedModel:
     """A warm model. A request keeps the one that it started with, whatever is swapped meanwhile."""
 
-    def __init__(self, model: Model, tally: Tally, stamp: Stamp) -> None:
-        self.model, self.tally, self.stamp = model, tally, stamp
+    def __init__(self, model: Model, counts: RowCounts, stamp: Stamp) -> None:
+        self.model, self.counts, self.stamp = model, counts, stamp
         self.reference = f"{model.name}@{model.version}"
         self.headers = [
             (b"x-model", model.name.encode()),
             (b"x-model-version", b"%d" % model.version),
         ]
-        self.header_lines = b"".join(b"%b: %b\r\n" % header for header in self.headers)
         self.last_use = next(uses)
         model.warm_up()
-        warm_up_tally()
+        warm_up_counts()
         self.example = model.example()
         row = np.array([[value] for value in self.example.values()])
         self.quick = any(self._seconds_for(row) < _QUICK_SECONDS for _ in range(10))
@@ -59,16 +58,16 @@ class _Fault(NamedTuple):
     time: float
 
 
-class Loaded:
+class ModelCache:
     """For one thread only. Both tables are keyed by a version's folder."""
 
-    def __init__(self, folder: ModelFolder, new_tally: Callable[[Manifest], Tally]) -> None:
+    def __init__(self, folder: ModelFolder, new_counts: Callable[[Manifest], RowCounts]) -> None:
         self._folder = folder
-        self._new_tally = new_tally
-        self.served: dict[Path, Served] = {}
+        self._new_counts = new_counts
+        self.served: dict[Path, ServedModel] = {}
         self._faults: dict[Path, _Fault] = {}
 
-    def open(self, name: str, version: int) -> Served:
+    def open(self, name: str, version: int) -> ServedModel:
         """Reads the files only if they changed: a version copied in by hand arrives bit by bit."""
         path = self._folder.path / name / str(version)
         stamp, served, fault = _stamp(path), self.served.get(path), self._faults.get(path)
@@ -78,7 +77,7 @@ class Loaded:
             raise DamagedModelError(fault.message)
         try:
             model = open_version(path)
-            served = self.served[path] = Served(model, self._new_tally(model.manifest), stamp)
+            served = self.served[path] = ServedModel(model, self._new_counts(model.manifest), stamp)
         except Exception as error:  # an imported pickle can raise anything
             known = isinstance(error, DamagedModelError)
             message = str(error) if known else f"{name}@{version} failed to load. See the log."
@@ -92,7 +91,7 @@ class Loaded:
     def damaged(self) -> dict[str, str]:
         return {f"{at.parent.name}@{at.name}": fault.message for at, fault in self._faults.items()}
 
-    def prune(self, current: Collection[Served]) -> None:
+    def prune(self, current: Collection[ServedModel]) -> None:
         """Forget what has left the disk, and the spare versions that were used longest ago."""
         self._faults = {path: fault for path, fault in self._faults.items() if path.exists()}
         spare = [path for path, served in self.served.items() if served not in current]

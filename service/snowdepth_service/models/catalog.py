@@ -4,15 +4,13 @@ import asyncio
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from snowdepth.errors import DamagedModelError, FeatureError, UnknownModelError
-from snowdepth.features.quantities import match_features
+from snowdepth.errors import DamagedModelError, UnknownModelError
 from snowdepth.store.folder import ModelFolder, unknown_model
-from snowdepth_service.http.errors import NotReadyError
-from snowdepth_service.models.cache import Loaded, Served, uses
+from snowdepth_service.errors import NotReadyError
+from snowdepth_service.models.cache import ModelCache, ServedModel, uses
 from snowdepth_service.monitoring.logs import log
 
 Result = TypeVar("Result")
@@ -22,23 +20,15 @@ Result = TypeVar("Result")
 class Listing:
     """Replaced whole and never changed, so any thread can read it."""
 
-    current: dict[str, Served] = field(default_factory=dict)
+    current: dict[str, ServedModel] = field(default_factory=dict)
     default: str | None = None
     versions: dict[str, list[int]] = field(default_factory=dict)
     damaged: dict[str, str] = field(default_factory=dict)
     # By whatever a caller may give: NAME, NAME@VERSION, or None for the default.
-    by_reference: dict[str | None, Served] = field(default_factory=dict)
+    by_reference: dict[str | None, ServedModel] = field(default_factory=dict)
 
-    def versions_of(self, served: Served) -> list[int]:
+    def versions_of(self, served: ServedModel) -> list[int]:
         return sorted({*self.versions.get(served.model.name, ()), served.model.version})
-
-    def accepting(self, columns: tuple[str, ...]) -> list[str]:
-        names = []
-        for name, served in self.current.items():
-            with suppress(FeatureError):
-                match_features(columns, served.model.features)
-                names.append(name)
-        return names
 
 
 @dataclass(frozen=True)
@@ -54,32 +44,29 @@ class _FolderWithout(ModelFolder):
 class Catalog:
     """The private methods all run on one thread, which does every load and every swap."""
 
-    def __init__(self, folder: ModelFolder, loaded: Loaded) -> None:
+    def __init__(self, folder: ModelFolder, cache: ModelCache) -> None:
         self.listing = Listing()
-        self.warm = asyncio.Event()
         self._folder = folder
-        self._loaded = loaded
+        self._cache = cache
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="catalog")
-        self._current: dict[str, Served] = {}
+        self._current: dict[str, ServedModel] = {}
         self._default: str | None = None
         self._default_basis: object = None
         self._versions: dict[str, list[int]] = {}
         self._unusable: dict[str, str] = {}
 
-    def at_hand(self, reference: str | None) -> Served | None:
-        if served := self.listing.by_reference.get(reference):
-            served.last_use = next(uses)
+    async def find(self, reference: str | None) -> ServedModel:
+        """Looks on the disk too, for an old version or a model that is only a moment old."""
+        served = self.listing.by_reference.get(reference)
+        served = served or await self.on_thread(self._fetch, reference)
+        served.last_use = next(uses)
         return served
 
-    async def find(self, reference: str | None) -> Served:
-        """Looks on the disk too, for an old version or a model that is only a moment old."""
-        return self.at_hand(reference) or await self.on_thread(self._fetch, reference)
-
-    async def refresh(self) -> None:
+    def refresh(self) -> None:
         # One name at a time, so that a caller who waits for a model need not wait for them all.
-        for name in await self.on_thread(self._names):
-            await self.on_thread(self._follow, name)
-        await self.on_thread(self._settle)
+        for name in self._thread.submit(self._names).result():
+            self._thread.submit(self._follow, name).result()
+        self._thread.submit(self._settle).result()
 
     async def on_thread(self, step: Callable[..., Result], *arguments: Any) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._thread, step, *arguments)
@@ -91,13 +78,18 @@ class Catalog:
         default = self._folder.chosen_default()
         return sorted(names, key=lambda name: (name != default, name))
 
-    def _fetch(self, reference: str | None) -> Served:
+    def _fetch(self, reference: str | None) -> ServedModel:
         name, at, _ = (reference or self._default or self._folder.resolve()[0]).partition("@")
         # Some disks ignore case, and each spelling would be loaded as a model of its own.
         if name not in (names := {*self._folder.names(), *self._current}):
+            if not reference:
+                raise NotReadyError(
+                    f"The default model, {name}, is not in the folder. Name another, or run: "
+                    "snowdepth models default NAME"
+                )
             raise unknown_model(name, names)
         if at:
-            served = self._loaded.open(*self._folder.resolve(reference))
+            served = self._cache.open(*self._folder.resolve(reference))
         else:
             self._follow(name)
             if name not in self._current:
@@ -128,14 +120,14 @@ class Catalog:
         if served is not before:
             log("serving", model=served.reference)
 
-    def _best_version(self, name: str, before: Served | None) -> Served:
+    def _best_version(self, name: str, before: ServedModel | None) -> ServedModel:
         """The current version or, if that is damaged, the last good one before it."""
         if known := self._folder.versions(name):
             self._versions[name] = known
         version, hidden, faults = self._folder.current(name), set(), []
         while True:
             try:
-                return self._loaded.open(name, version)
+                return self._cache.open(name, version)
             except DamagedModelError as error:
                 faults.append(error)
             if before and before.model.version == version:
@@ -150,16 +142,15 @@ class Catalog:
     def _settle(self) -> None:
         current = dict(sorted(self._current.items()))
         if self._folder.path.is_dir():
-            self._loaded.prune(current.values())
+            self._cache.prune(current.values())
             self._follow_default([served.reference for served in current.values()])
-        by_reference: dict[str | None, Served] = {
-            served.reference: served
-            for served in (*self._loaded.served.values(), *current.values())
+        by_reference: dict[str | None, ServedModel] = {
+            served.reference: served for served in (*self._cache.served.values(), *current.values())
         }
         by_reference.update(current.items())
         if self._default in current:
             by_reference[None] = current[self._default]
-        damaged = self._loaded.damaged()
+        damaged = self._cache.damaged()
         damaged |= {
             name: why for name, why in self._unusable.items() if why not in damaged.values()
         }
@@ -176,3 +167,5 @@ class Catalog:
             if wanted != self._default:
                 log("default", model=wanted)
             self._default = wanted
+        if self._default and self._default not in self._current:
+            log("the default cannot be used", logging.ERROR, model=self._default)

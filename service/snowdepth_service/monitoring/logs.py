@@ -1,13 +1,19 @@
 """Logs: one JSON object a line, on standard error."""
 
 import logging
-import sys
+import os
+import queue
+import threading
+import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 import orjson
 
 WARNINGS_A_SECOND = 10
+MAX_WAITING_LINES = 10_000
+_FLUSH_SECONDS = 0.5
 
 _logger = logging.getLogger("snowdepth")
 
@@ -44,15 +50,54 @@ class _FewWarnings(logging.Filter):
         return self._seen <= WARNINGS_A_SECOND
 
 
+class _NeverBlocking(logging.Handler):
+    """A thread does the writing, so that a pipe which nobody reads costs lines and not answers."""
+
+    def __init__(self, everything: bool) -> None:
+        super().__init__()
+        self.setFormatter(_JsonLines())
+        if not everything:
+            self.addFilter(_FewWarnings())
+        self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self._taken = self._written = self._lost = 0
+        threading.Thread(target=self._write, name="log", daemon=True).start()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self._taken - self._written >= MAX_WAITING_LINES:
+            self._lost += 1
+            return
+        if self._lost:
+            vars(record).setdefault("fields", {})["lines_lost"], self._lost = self._lost, 0
+        self._taken += 1
+        self._lines.put(self.format(record))
+
+    def flush(self) -> None:
+        deadline = time.monotonic() + _FLUSH_SECONDS
+        while self._written < self._taken and time.monotonic() < deadline:
+            time.sleep(0.005)
+
+    def _write(self) -> None:
+        while True:
+            rest = self._lines.get().encode() + b"\n"
+            # Not sys.stderr, whose lock a stuck write would keep from the exit.
+            with suppress(OSError):
+                while rest:
+                    rest = rest[os.write(2, rest) :]
+            self._written += 1
+
+
 def start_logging(*, everything: bool) -> None:
-    """Libraries' warnings take the same form as our own lines."""
-    handler = logging.StreamHandler(sys.stderr)
-    if not everything:
-        handler.addFilter(_FewWarnings())
-    handler.setFormatter(_JsonLines())
-    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    """For a process of our own, where libraries' warnings take the same form as our lines."""
+    logging.basicConfig(handlers=[_NeverBlocking(everything)], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     _logger.setLevel(logging.INFO)
+
+
+def log_unless_configured(*, everything: bool) -> None:
+    """In someone else's process, their handlers get our records, with the details in `fields`."""
+    if not _logger.hasHandlers():
+        _logger.addHandler(_NeverBlocking(everything))
+        _logger.setLevel(logging.INFO)
 
 
 def log(

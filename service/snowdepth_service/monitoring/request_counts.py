@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from snowdepth_service.monitoring.shared_counts import Ledger
+from snowdepth_service.monitoring.shared_counts import SharedCounts
 
 BUCKETS = (1e-4, 2.5e-4, 5e-4, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 2.5, 10.0)
 # A route's sheet: the buckets and one for the rest, total seconds, then counts at their status.
@@ -20,15 +20,15 @@ class RouteTraffic(BaseModel):
     latency: dict[str, int] = Field(description="Requests that took at most so many seconds")
 
 
-class Traffic:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+class RequestCounts:
+    def __init__(self, shared: SharedCounts) -> None:
+        self._shared = shared
         self._sheets: dict[str, Any] = {}
 
     def record(self, route: str, status: int, seconds: float) -> None:
         if (sheet := self._sheets.get(route)) is None:
             # A memoryview's items are quicker to reach than an array's.
-            self._sheets[route] = self._ledger.sheet(f"traffic {route}", _SIZE).data
+            self._sheets[route] = self._shared.sheet(f"traffic {route}", _SIZE).data
             sheet = self._sheets[route]
         sheet[bisect_left(BUCKETS, seconds)] += 1
         sheet[_SECONDS] += seconds
@@ -45,5 +45,5 @@ class Traffic:
                 seconds=sheet[_SECONDS],
                 latency=dict(zip(bounds, map(int, sheet[:_SECONDS].cumsum()), strict=True)),
             )
-            for route, sheet in self._ledger.totals("traffic ", _SIZE).items()
+            for route, sheet in self._shared.totals("traffic ", _SIZE).items()
         }

@@ -9,23 +9,23 @@ from snowdepth.answers import Status, by_status
 from snowdepth.arrays import Array, Floats, Values
 from snowdepth.inference.manifest import Manifest
 from snowdepth.kernels.jit import kernel
-from snowdepth_service.monitoring.shared_counts import Ledger
+from snowdepth_service.monitoring.shared_counts import SharedCounts
 
-# The window moves in this many steps. Each is a line of the sheet: its number, then a tally.
+# The window moves in this many steps. Each is a line of the sheet: its number, then the counts.
 _STEPS = 12
 _STATUSES, _OUTSIDE = len(Status), int(Status.OUTSIDE)
 
 
-class Tally:
-    """A tally is the four statuses' counts, then a run of bins for each feature."""
+class RowCounts:
+    """Counts are one array: the four statuses, then a run of bins for each feature."""
 
-    def __init__(self, manifest: Manifest, ledger: Ledger, window_seconds: float) -> None:
+    def __init__(self, manifest: Manifest, shared: SharedCounts, window_seconds: float) -> None:
         edges = [feature.histogram.edges for feature in manifest.features]
         self._edges = np.full((len(edges), max(map(len, edges))), np.inf)
         for padded, given in zip(self._edges, edges, strict=True):
             padded[: len(given)] = given
         self._width = 1 + _STATUSES + self._edges.size + len(edges)
-        self._ledger = ledger
+        self._shared = shared
         self._name = manifest.name
         # A version that is deleted and trained again keeps its number but not its bins.
         contents = zlib.crc32(manifest.model_dump_json().encode())
@@ -37,24 +37,31 @@ class Tally:
         """Safe on any thread."""
         return _count(values, status, self._edges)
 
-    def add(self, tally: Floats) -> None:
+    def add(self, counts: Floats) -> None:
         """Only on the event loop."""
         if (step := time.monotonic() // self._step_seconds) != self._step:
             self._begin(step)
-        _add(tally, self._line, self._rows)
+        _add(counts, self._line, self._rows)
 
     def _begin(self, step: float) -> None:
-        sheet = self._ledger.sheet(self._sheet, _STEPS * self._width)
+        self._drop_expired()
+        sheet = self._shared.sheet(self._sheet, _STEPS * self._width)
         line = sheet.reshape(_STEPS, -1)[int(step) % _STEPS]
         if line[0] != step:
             line[1:] = 0
             line[0] = step
         self._step, self._line = step, line[1:]
-        self._rows = self._ledger.sheet(f"rows {self._name}", _STATUSES)
+        self._rows = self._shared.sheet(f"rows {self._name}", _STATUSES)
+
+    def _drop_expired(self) -> None:
+        """Of any version, to make room."""
+        for name, sheet in self._shared.own("recent ").items():
+            if not _in_window(sheet.reshape(_STEPS, -1), self._step_seconds).any():
+                self._shared.drop(name)
 
     def recent(self) -> tuple[Floats, Floats]:
         """All workers' counts within the window: by status, and by feature and bin."""
-        copies = self._ledger.copies(self._sheet, _STEPS * self._width).get("", [])
+        copies = self._shared.copies(self._sheet, _STEPS * self._width).get("", [])
         lines = np.reshape(copies, (-1, self._width))
         total = lines[_in_window(lines, self._step_seconds), 1:].sum(axis=0)
         return total[:_STATUSES], total[_STATUSES:].reshape(len(self._edges), -1)
@@ -62,19 +69,13 @@ class Tally:
 
 def warm_up() -> None:
     """Compile or load the kernels now, so that no caller waits for them."""
-    tally = _count(np.empty((1, 0)), np.empty(0, np.uint8), np.zeros((1, 1)))
-    _add(tally, np.zeros_like(tally), np.zeros(_STATUSES))
+    counts = _count(np.empty((1, 0)), np.empty(0, np.uint8), np.zeros((1, 1)))
+    _add(counts, np.zeros_like(counts), np.zeros(_STATUSES))
 
 
-def rows_by_model(ledger: Ledger) -> dict[str, dict[str, int]]:
+def rows_by_model(shared: SharedCounts) -> dict[str, dict[str, int]]:
     """Since the service started, over all of a name's versions."""
-    return {name: by_status(counts) for name, counts in ledger.totals("rows ", _STATUSES).items()}
-
-
-def drop_expired(ledger: Ledger, window_seconds: float) -> None:
-    for name, sheet in ledger.own("recent ").items():
-        if not _in_window(sheet.reshape(_STEPS, -1), window_seconds / _STEPS).any():
-            ledger.drop(name)
+    return {name: by_status(counts) for name, counts in shared.totals("rows ", _STATUSES).items()}
 
 
 def _in_window(lines: Floats, step_seconds: float) -> Array:
@@ -84,30 +85,30 @@ def _in_window(lines: Floats, step_seconds: float) -> Array:
 @kernel
 def _count(values: Values, status: Array, edges: Floats) -> Floats:
     features, bounds = edges.shape
-    tally = np.zeros(_STATUSES + features * (bounds + 1))
+    counts = np.zeros(_STATUSES + features * (bounds + 1))
     usable = 0
     for code in range(_STATUSES):
         rows = 0
         for row in range(len(status)):
             rows += status[row] == code
-        tally[code] = rows
+        counts[code] = rows
         usable += rows * (code <= _OUTSIDE)
     # Counting the rows above each edge has no branch and no scattered write, so it vectorises.
     for feature in range(features):
         first, column = _STATUSES + feature * (bounds + 1), values[feature]
-        tally[first] = usable
+        counts[first] = usable
         for bound in range(bounds):
             edge, above = edges[feature, bound], 0
             for row in range(len(status)):
                 above += (column[row] > edge) & (status[row] <= _OUTSIDE)
-            tally[first + bound] -= above
-            tally[first + bound + 1] = above
-    return tally
+            counts[first + bound] -= above
+            counts[first + bound + 1] = above
+    return counts
 
 
 @kernel
-def _add(tally: Floats, recent: Floats, rows: Floats) -> None:
-    for index in range(len(tally)):
-        recent[index] += tally[index]
+def _add(counts: Floats, recent: Floats, rows: Floats) -> None:
+    for index in range(len(counts)):
+        recent[index] += counts[index]
     for code in range(_STATUSES):
-        rows[code] += tally[code]
+        rows[code] += counts[code]

@@ -1,70 +1,81 @@
 """Counts that add up over the workers, and outlive any one of them.
 
-A sheet is a named array. Each worker writes only its own copy, and only from its event loop, so
-nothing is locked. Copies are files mapped into memory, which a replacement worker carries on.
+A sheet is a named array. Each worker writes only its own copy, so nothing is locked. Its copies lie
+in one block of shared memory, which has no name on any disk, and which its replacement carries on.
 """
 
 import logging
-import os
-from contextlib import suppress
-from pathlib import Path
-from urllib.parse import quote, unquote
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from snowdepth.arrays import Floats
 from snowdepth_service.monitoring.logs import log
 
+# A version with four features takes 4 KiB, for as long as it has rows in the drift window.
+BLOCK_BYTES = 8 * 2**20
+_ENTRIES = 2048
+_ENTRY = np.dtype([("name", "S136"), ("start", np.int64), ("stop", np.int64)])
 
-class Ledger:
-    def __init__(self, folder: Path | None, worker: int) -> None:
-        """With no folder there is one worker, and its sheets are plain memory."""
-        self._folder = folder
-        self._worker = worker
-        self._sheets: dict[str, Floats] = {}
+
+class _Block:
+    """An index, and then the sheets. An entry with no name is free."""
+
+    def __init__(self, memory: Any) -> None:
+        self.index = np.frombuffer(memory, _ENTRY, _ENTRIES)
+        self.counts = np.frombuffer(memory, np.float64, offset=self.index.nbytes)
+
+    def sheets(self, prefix: str) -> dict[str, Floats]:
+        entries = self.index[np.strings.startswith(self.index["name"], prefix.encode())]
+        return {name.decode(): self.counts[start:stop] for name, start, stop in entries.tolist()}
+
+    def add(self, name: str, size: int) -> Floats | None:
+        """A sheet of zeros in the first gap that holds it, if there is one."""
+        free = self.index["name"] == b""
+        used = np.sort(self.index[~free], order="start")
+        starts = np.append(0, used["stop"])
+        fitting = starts[np.append(used["start"], len(self.counts)) - starts >= size]
+        if not (free.any() and len(fitting)):
+            return None
+        entry, start = self.index[free.argmax()], fitting[0]
+        self.counts[start : start + size] = 0
+        entry["start"], entry["stop"] = start, start + size
+        entry["name"] = name.encode()  # last, as other workers may be reading
+        return self.counts[start : start + size]
+
+
+class SharedCounts:
+    def __init__(self, memory: Sequence[Any] = (), worker: int = 0) -> None:
+        """`memory` has BLOCK_BYTES for each worker. With none, this worker is the only one."""
+        self._blocks = [_Block(each) for each in memory or [np.zeros(BLOCK_BYTES, np.uint8)]]
+        self._own = self._blocks[worker]
+        self.workers = len(self._blocks)
 
     def sheet(self, name: str, size: int) -> Floats:
         """This worker's copy, which starts at zero. A name always has the same size."""
-        if name not in self._sheets:
-            self._sheets[name] = np.zeros(size)
-            if path := self._path(name):
-                try:
-                    # Written out in full, as touching a hole in a full disk would be a crash.
-                    with path.open("ab") as file:
-                        file.write(bytes(8 * size - file.tell()))
-                    self._sheets[name] = np.asarray(np.memmap(path, np.float64, "r+"))
-                except OSError as error:
-                    log("counts cannot be shared", logging.ERROR, sheet=name, error=str(error))
-        return self._sheets[name]
+        if (sheet := self.own(name).get(name)) is None:
+            sheet = self._own.add(name, size)
+        if sheet is None:
+            log("no room for counts", logging.ERROR, sheet=name)
+            return np.zeros(size)
+        return sheet
 
     def own(self, prefix: str) -> dict[str, Floats]:
-        return {name: sheet for name, sheet in self._sheets.items() if name.startswith(prefix)}
+        return self._own.sheets(prefix)
 
     def copies(self, prefix: str, size: int) -> dict[str, list[Floats]]:
         """Every worker's copy of each sheet whose name starts so, by the rest of its name."""
-        found = {name: [sheet] for name, sheet in self.own(prefix).items()}
-        for path in self._folder.glob(f"{quote(prefix, safe='')}*") if self._folder else ():
-            name = unquote(path.stem)
-            if name not in self._sheets or path != self._path(name):
-                # Its owner may be making it or dropping it just now.
-                with suppress(FileNotFoundError):
-                    if len(content := path.read_bytes()) == 8 * size:
-                        found.setdefault(name, []).append(np.frombuffer(content))
-        return {name.removeprefix(prefix): found[name] for name in sorted(found)}
+        found: dict[str, list[Floats]] = {}
+        for block in self._blocks:
+            for name, sheet in block.sheets(prefix).items():
+                if len(sheet) == size:  # its owner may be reusing the entry just now
+                    found.setdefault(name.removeprefix(prefix), []).append(sheet)
+        return dict(sorted(found.items()))
 
     def totals(self, prefix: str, size: int) -> dict[str, Floats]:
         return {name: np.sum(each, axis=0) for name, each in self.copies(prefix, size).items()}
 
     def drop(self, name: str) -> None:
-        del self._sheets[name]
-        if path := self._path(name):
-            path.unlink(missing_ok=True)
-
-    def touch(self) -> None:
-        """Systems delete temporary files that look unused, and mapped writes leave no date."""
-        for path in filter(None, map(self._path, self._sheets)):
-            with suppress(OSError):
-                os.utime(path)
-
-    def _path(self, name: str) -> Path | None:
-        return self._folder and self._folder / f"{quote(name, safe='')}.{self._worker}"
+        names = self._own.index["name"]
+        names[names == name.encode()] = b""

@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field
 
 from snowdepth.answers import STATUS_NAMES
 from snowdepth.scores import Scores
-from snowdepth_service.http.calls import CurrentCall
-from snowdepth_service.http.dependencies import guarded_router
+from snowdepth_service.http.context import CurrentContext
 from snowdepth_service.http.negotiation import qualities
+from snowdepth_service.http.routing import guarded_router
 from snowdepth_service.monitoring.drift import Drift
 from snowdepth_service.monitoring.request_counts import RouteTraffic
 from snowdepth_service.monitoring.row_counts import rows_by_model
@@ -83,7 +83,7 @@ def _gauge(name: str, help: str, *labels: str) -> GaugeMetricFamily:
 
 
 def _gather(service: Service) -> Metrics:
-    listing, answered = service.catalog.listing, rows_by_model(service.ledger)
+    listing, answered = service.catalog.listing, rows_by_model(service.shared)
     models = {
         name: ModelMetrics(
             **dict(served.model.manifest.scores),
@@ -93,7 +93,7 @@ def _gather(service: Service) -> Metrics:
         )
         for name, served in listing.current.items()
     }
-    routes = service.traffic.by_route()
+    routes = service.requests.by_route()
     return Metrics(models=models, routes=routes, damaged_versions=len(listing.damaged))
 
 
@@ -104,13 +104,13 @@ def _gather(service: Service) -> Metrics:
     responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}},
 )
 async def show_metrics(
-    call: CurrentCall,
+    context: CurrentContext,
     format: Annotated[
         Literal["json", "prometheus"] | None, Query(description="Outranks the Accept header")
     ] = None,
 ) -> Metrics | Response:
-    metrics = _gather(call.service)
-    accepts = qualities(call.headers.get(b"accept", b""))
+    metrics = _gather(context.service)
+    accepts = qualities(context.headers.get(b"accept", b""))
     prefers_json = accepts.get(b"application/json", 0) >= max(accepts.get(b"text/plain", 0), 1e-3)
     if format == "json" or (format is None and prefers_json):
         return metrics

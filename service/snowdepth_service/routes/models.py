@@ -5,23 +5,24 @@ import mimetypes
 from fastapi import Response
 from pydantic import BaseModel, Field
 
-from snowdepth.errors import MissingFeaturesError, UnknownModelError
+from snowdepth.errors import UnknownModelError
 from snowdepth.inference.evaluation import Evaluation, evaluate
 from snowdepth.inference.manifest import Manifest
 from snowdepth.scores import Scores
 from snowdepth.tables.formats import Limits
-from snowdepth_service.http.calls import CurrentCall, Reply
-from snowdepth_service.http.dependencies import (
+from snowdepth_service.http.context import CurrentContext, CurrentService
+from snowdepth_service.http.jobs import read_table, run_on_body
+from snowdepth_service.http.openapi import (
     BINARY,
     BODY_REFUSALS,
     MODEL_REFUSALS,
     TABLE_BODY,
+    Extrapolate,
     Reference,
-    guarded_router,
 )
-from snowdepth_service.http.jobs import read_table, run_on_body, with_alternatives
+from snowdepth_service.http.replies import JSON_TYPE, Reply
+from snowdepth_service.http.routing import guarded_router
 from snowdepth_service.monitoring.drift import Drift
-from snowdepth_service.routes.predict import Extrapolate
 
 router = guarded_router("models")
 
@@ -50,17 +51,17 @@ class ModelCard(Manifest):
 
 
 @router.get("/models", summary="The models that are being served")
-async def list_models(call: CurrentCall) -> ModelList:
-    await call.service.catalog.warm.wait()
-    listing = call.service.catalog.listing
+async def list_models(service: CurrentService) -> ModelList:
+    await service.until_warm()
+    listing = service.catalog.listing
     models = [ModelSummary(**each.model.manifest.summary()) for each in listing.current.values()]
     return ModelList(default=listing.default, models=models, damaged=listing.damaged)
 
 
 @router.get("/models/{name}", summary="A model's card", responses=MODEL_REFUSALS)
-async def show_model(call: CurrentCall, name: Reference) -> ModelCard:
-    served = await call.service.catalog.find(name)
-    listing, model = call.service.catalog.listing, served.model
+async def show_model(service: CurrentService, name: Reference) -> ModelCard:
+    served = await service.catalog.find(name)
+    listing, model = service.catalog.listing, served.model
     return ModelCard(
         **dict(model.manifest),
         versions=listing.versions_of(served),
@@ -80,15 +81,13 @@ async def show_model(call: CurrentCall, name: Reference) -> ModelCard:
     response_class=Response,
     responses={200: {"content": {"image/*": BINARY}}, **MODEL_REFUSALS},
 )
-async def show_figure(call: CurrentCall, name: Reference, file: str) -> Response:
-    catalog = call.service.catalog
+async def show_figure(service: CurrentService, name: Reference, file: str) -> Response:
+    catalog = service.catalog
     served = await catalog.find(name)
     if file not in (files := [figure.file for figure in served.model.manifest.figures]):
         there = ", ".join(files) or "none"
         raise UnknownModelError(f"{served.reference} has no such figure. It has: {there}.")
-    content = await catalog.on_thread(
-        call.service.settings.folder.read_file, served.reference, file
-    )
+    content = await catalog.on_thread(service.folder.read_file, served.reference, file)
     # An SVG that is opened by itself could otherwise run a script as this site.
     headers = {"content-security-policy": "sandbox", "x-content-type-options": "nosniff"}
     return Response(content, headers=headers, media_type=mimetypes.guess_type(file)[0])
@@ -99,8 +98,8 @@ async def show_figure(call: CurrentCall, name: Reference, file: str) -> Response
     summary="Recent inputs against the training rows",
     responses=MODEL_REFUSALS,
 )
-async def show_drift(call: CurrentCall, name: Reference) -> Drift:
-    return call.service.drift(await call.service.catalog.find(name))
+async def show_drift(service: CurrentService, name: Reference) -> Drift:
+    return service.drift(await service.catalog.find(name))
 
 
 @router.post(
@@ -111,18 +110,13 @@ async def show_drift(call: CurrentCall, name: Reference) -> Drift:
     openapi_extra=TABLE_BODY,
 )
 async def evaluate_model(
-    call: CurrentCall, name: Reference, extrapolate: Extrapolate = False
+    context: CurrentContext, name: Reference, extrapolate: Extrapolate = False
 ) -> Reply:
     """These rows are not counted towards drift."""
-    served = await call.service.catalog.find(name)
+    served = await context.service.catalog.find(name)
 
-    def job(body: bytes, limits: Limits) -> tuple[Reply, None]:
-        table = read_table(call, body, limits)
-        try:
-            evaluation = evaluate(served.model, table, extrapolate=extrapolate)
-        except MissingFeaturesError as error:
-            raise with_alternatives(error, call, served, table) from None
-        headers = [(b"content-type", b"application/json"), *served.headers]
-        return Reply(evaluation.model_dump_json().encode(), headers), None
+    def job(body: bytes, limits: Limits) -> Evaluation:
+        return evaluate(served.model, read_table(context, body, limits), extrapolate=extrapolate)
 
-    return await run_on_body(call, served, job)
+    evaluation = await run_on_body(context, served, job)
+    return Reply(evaluation.model_dump_json().encode(), [JSON_TYPE, *served.headers])

@@ -7,12 +7,13 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from snowdepth_service.http.calls import CurrentCall
-from snowdepth_service.routes.openapi import schema_with_examples
+from snowdepth_service.http.access import has_key
+from snowdepth_service.http.context import CurrentContext
+from snowdepth_service.routes.examples import schema_with_examples
 
 router = APIRouter(include_in_schema=False)
 
-_PACKAGE = Path(__file__).parents[1] / "static"
+_STATIC = Path(__file__).parents[1] / "static"
 _PAGE_POLICY = "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'"
 _DOCS_POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
@@ -22,21 +23,21 @@ _DOCS_POLICY = (
 
 def add_pages(app: FastAPI) -> None:
     app.include_router(router)
-    app.mount("/page", StaticFiles(directory=_PACKAGE / "page", check_dir=False))
-    swagger = StaticFiles(directory=_PACKAGE / "docs", packages=[("fastapi_offline", "static")])
+    app.mount("/page", StaticFiles(directory=_STATIC / "page", check_dir=False))
+    swagger = StaticFiles(directory=_STATIC / "docs", packages=[("fastapi_offline", "static")])
     app.mount("/docs", swagger)
 
 
 @router.get("/")
 async def page() -> Response:
     headers = {"content-security-policy": _PAGE_POLICY}
-    return FileResponse(_PACKAGE / "page" / "index.html", headers=headers)
+    return FileResponse(_STATIC / "page" / "index.html", headers=headers)
 
 
 @router.get("/docs")
 async def docs() -> Response:
     headers = {"content-security-policy": _DOCS_POLICY}
-    return FileResponse(_PACKAGE / "docs" / "index.html", headers=headers)
+    return FileResponse(_STATIC / "docs" / "index.html", headers=headers)
 
 
 @router.get("/favicon.ico")
@@ -46,10 +47,12 @@ async def no_icon() -> Response:
 
 
 @router.get("/openapi.json")
-async def schema(request: Request, call: CurrentCall) -> dict[str, Any]:
+async def schema(request: Request, context: CurrentContext) -> dict[str, Any]:
     """The examples tell of the models, so they are only for a caller who may see those."""
-    catalog = call.service.catalog
-    if not call.service.keys.admit(call.headers.get(b"authorization", b"")):
-        return schema_with_examples(request.app, None)
-    await catalog.warm.wait()
-    return schema_with_examples(request.app, catalog.listing)
+    service, listing = context.service, None
+    if not service.settings.api_keys or has_key(service.settings.api_keys, context.headers):
+        await service.until_warm()
+        listing = service.catalog.listing
+    prefix = request.scope.get("root_path")
+    servers = {"servers": [{"url": prefix}]} if prefix else {}
+    return schema_with_examples(request.app, listing) | servers

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from snowdepth_service.http.calls import CurrentCall
+from snowdepth_service.http.context import CurrentService
 from snowdepth_service.http.errors import documented
 
 router = APIRouter(tags=["probes"])
@@ -16,6 +16,6 @@ async def live() -> dict[str, bool]:
 
 @router.get("/v2/health/ready", summary="The same as /readyz", responses=documented(503))
 @router.get("/readyz", summary="Whether it is warm, with a model", responses=documented(503))
-async def ready(call: CurrentCall) -> dict[str, bool]:
-    call.service.require_ready()
+async def ready(service: CurrentService) -> dict[str, bool]:
+    service.require_ready()
     return {"ready": True}

@@ -1,95 +1,81 @@
-"""The listening socket, and the worker processes that share it."""
+"""The worker processes that share the listening socket.
 
-import errno
-import ipaddress
+Uvicorn's own supervisor keeps the socket open while its workers drain, and they close it on the
+callers in its queue, so both sets of callers would be reset. Nor does it give a replacement the
+counts of the worker that died.
+"""
+
 import logging
 import multiprocessing
 import os
 import signal
 import socket
-import tempfile
 import time
+from collections.abc import Sequence
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
-from pathlib import Path
+from typing import Any
 
-from snowdepth.errors import SnowdepthError
 from snowdepth.threads import allowed_cores
-from snowdepth_service import process_tuning as interpreter
+from snowdepth_service import process_tuning
 from snowdepth_service.monitoring.logs import log, start_logging
+from snowdepth_service.monitoring.shared_counts import BLOCK_BYTES, SharedCounts
+from snowdepth_service.server.listening import url_of
 from snowdepth_service.settings import Settings
 
-BACKLOG = 2048
 # What a worker gets, beyond the time for draining, before it is killed.
 _EXIT_SECONDS = 1.5
 
 
-def listen(host: str, port: int) -> socket.socket:
-    """Opened before the slow imports, so that early callers wait and are not refused."""
-    host = host.strip("[]")
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    both = host == "::" and socket.has_dualstack_ipv6()
-    try:
-        return socket.create_server(
-            (host, port), family=family, backlog=BACKLOG, dualstack_ipv6=both
-        )
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise SnowdepthError(
-                f"Port {port} is in use. Stop what is using it, or choose another with --port."
-            ) from error
-        raise SnowdepthError(f"Cannot listen on {host} port {port}: {error.strerror}.") from error
-
-
-def is_loopback(listener: socket.socket) -> bool:
-    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
-
-
-def run(settings: Settings, listener: socket.socket) -> None:
+def run(settings: Settings, listener: socket.socket, workers: int, drain_seconds: int) -> None:
     """Serve until SIGTERM or Ctrl-C. A single worker is this process itself."""
-    threads = max(1, allowed_cores() // settings.workers)
+    threads = max(1, allowed_cores() // workers)
     start_logging(everything=settings.access_log)
-    host, port = listener.getsockname()[:2]
-    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     log(
         "listening",
-        url=url,
-        models_dir=str(settings.folder.path),
-        workers=settings.workers,
+        url=url_of(listener),
+        models_dir=str(settings.models_dir),
+        workers=workers,
         needs_key=bool(settings.api_keys),
     )
-    if settings.workers == 1:
-        _work(settings, listener, None, 0)
-        return
-    os.environ["SNOWDEPTH_THREADS"] = str(threads)
-    with tempfile.TemporaryDirectory(prefix="snowdepth-") as shared:
-        _supervise(settings, listener, Path(shared))
+    if workers == 1:
+        _work(settings, listener, drain_seconds)
+    else:
+        os.environ["SNOWDEPTH_THREADS"] = str(threads)
+        _supervise(settings, listener, workers, drain_seconds)
 
 
-def _work(settings: Settings, listener: socket.socket, shared: Path | None, number: int) -> None:
-    if shared:
+def _work(
+    settings: Settings,
+    listener: socket.socket,
+    drain_seconds: int,
+    memory: Sequence[Any] = (),
+    number: int = 0,
+) -> None:
+    if memory:
         # Ctrl-C reaches the whole group, and it is the supervisor's to act on.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         start_logging(everything=settings.access_log)
-    interpreter.prepare()
-    from snowdepth_service.monitoring.shared_counts import Ledger
+    process_tuning.prepare()
     from snowdepth_service.server.worker import work
 
-    work(settings, listener, Ledger(shared, number))
+    work(settings, listener, drain_seconds, SharedCounts(memory, number))
 
 
-def _supervise(settings: Settings, listener: socket.socket, shared: Path) -> None:
+def _supervise(settings: Settings, listener: socket.socket, count: int, drain_seconds: int) -> None:
+    spawning = multiprocessing.get_context("spawn")
+    memory = [spawning.RawArray("B", BLOCK_BYTES) for _ in range(count)]
+
     def start(number: int) -> BaseProcess:
-        process = multiprocessing.get_context("spawn").Process(
-            target=_work, args=(settings, listener, shared, number)
-        )
+        arguments = (settings, listener, drain_seconds, memory, number)
+        process = spawning.Process(target=_work, args=arguments)
         process.start()
         return process
 
     signals: list[int] = []
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, lambda received, _: signals.append(received))
-    workers = [start(number) for number in range(settings.workers)]
+    workers = [start(number) for number in range(count)]
     try:
         while not signals:
             wait([worker.sentinel for worker in workers], timeout=0.1)
@@ -103,7 +89,7 @@ def _supervise(settings: Settings, listener: socket.socket, shared: Path) -> Non
         listener.close()
         for worker in workers:
             worker.terminate()
-        deadline = time.monotonic() + settings.drain_seconds + _EXIT_SECONDS
+        deadline = time.monotonic() + drain_seconds + _EXIT_SECONDS
         for worker in workers:
             worker.join(max(0, deadline - time.monotonic()))
             worker.kill()

@@ -116,7 +116,7 @@ def start(tmp_path, monkeypatch):
     publish_fake(tmp_path / "models")
     started = []
 
-    def run(settings, listener):
+    def run(settings, listener, workers, drain_seconds):
         with listener:
             started.append((settings, listener.getsockname()[0]))
 

@@ -10,9 +10,9 @@ from snowdepth.predictors.scaling import export_scaling
 from snowdepth.predictors.trees import Tree, export_trees
 from snowdepth.store.folder import ModelFolder
 from snowdepth.store.publishing import set_default, use
-from snowdepth_service.models.cache import SPARE_VERSIONS, Loaded
-from snowdepth_service.monitoring.row_counts import Tally
-from snowdepth_service.monitoring.shared_counts import Ledger
+from snowdepth_service.models.cache import SPARE_VERSIONS, ModelCache
+from snowdepth_service.monitoring.row_counts import RowCounts
+from snowdepth_service.monitoring.shared_counts import SharedCounts
 from tests.fakes import RADAR, publish_fake
 from tests.live import live_server, until
 from tests.service.callers import load, refused
@@ -143,8 +143,26 @@ def test_a_model_outlives_its_spoilt_files_but_not_its_removal(running):
     until(lambda: depth(running, "fifth") is None and "fifth@1" not in damaged(running))
 
 
+def test_without_its_default_model_it_is_not_ready(running):
+    folder = ModelFolder(running.path)
+    publish_fake(running.path, "sixth", depth=6)
+    publish_fake(running.path, "seventh", depth=7)
+    set_default(folder, "sixth")
+    until(lambda: depth(running) == 6)
+    shutil.rmtree(running.path / "sixth")
+    until(lambda: running.client.get("/readyz").status_code == 503)
+    assert "sixth" not in running.client.get("/readyz").text
+    error = refused(running.client.post("/predict", json=RADAR), 503, "not_ready")["error"]
+    assert "sixth" in error and "snowdepth models default" in error
+    assert depth(running, "seventh") == 7
+    set_default(folder, "seventh")
+    until(lambda: running.client.get("/readyz").is_success)
+
+
 def test_only_a_few_old_versions_stay_in_memory(tmp_path):
-    loaded = Loaded(ModelFolder(tmp_path), lambda manifest: Tally(manifest, Ledger(None, 0), 60))
+    loaded = ModelCache(
+        ModelFolder(tmp_path), lambda manifest: RowCounts(manifest, SharedCounts(), 60)
+    )
     versions = [publish_fake(tmp_path).version for _ in range(SPARE_VERSIONS + 4)]
     current = loaded.open("fake", 1)
     for version in versions:

@@ -11,8 +11,8 @@ from sklearn.model_selection import train_test_split
 from snowdepth.cli.main import root
 from snowdepth.inference.manifest import Histogram
 from snowdepth_service.monitoring.drift import MIN_ROWS, judge_drift, stability_index
-from snowdepth_service.monitoring.row_counts import Tally, drop_expired, rows_by_model
-from snowdepth_service.monitoring.shared_counts import Ledger
+from snowdepth_service.monitoring.row_counts import RowCounts, rows_by_model
+from snowdepth_service.monitoring.shared_counts import BLOCK_BYTES, SharedCounts
 from tests.fakes import publish_fake, summary
 from tests.live import live_server
 
@@ -56,30 +56,31 @@ def manifest(tmp_path_factory):
     return publish_fake(tmp_path_factory.mktemp("models"), features=features)
 
 
-def record(tally, column, status):
+def record(counts, column, status):
     values = np.array([column, column], float).reshape(2, -1)
-    tally.add(tally.count(values, np.array(status, np.uint8)))
+    counts.add(counts.count(values, np.array(status, np.uint8)))
 
 
 @given(rows=st.lists(st.tuples(st.integers(-3, 3), st.integers(0, 3)), max_size=100))
 def test_only_usable_rows_are_binned_and_an_edge_belongs_below(manifest, rows):
     column, status = np.array(rows, int).reshape(-1, 2).T
-    tally = Tally(manifest, Ledger(None, 0), 3600)
-    record(tally, column, status)
-    statuses, bins = tally.recent()
+    counts = RowCounts(manifest, SharedCounts(), 3600)
+    record(counts, column, status)
+    statuses, bins = counts.recent()
     expected = np.bincount(np.searchsorted([-1, 0, 2], column[status <= 1]), minlength=4)
     assert statuses.tolist() == np.bincount(status, minlength=4).tolist()
     assert bins.tolist() == [expected.tolist(), [expected.sum(), 0, 0, 0]]
 
 
-def test_workers_add_up_and_old_rows_leave_the_window(manifest, tmp_path, monkeypatch):
-    ledgers = [Ledger(tmp_path, worker) for worker in range(2)]
-    first, second = (Tally(manifest, ledger, 3600) for ledger in ledgers)
+def test_workers_add_up_and_old_rows_leave_the_window(manifest, monkeypatch):
+    memory = [bytearray(BLOCK_BYTES), bytearray(BLOCK_BYTES)]
+    workers = [SharedCounts(memory, worker) for worker in range(2)]
+    first, second = (RowCounts(manifest, shared, 3600) for shared in workers)
 
-    def recent_at(minute, tally=None, rows=0):
+    def recent_at(minute, counts=None, rows=0):
         monkeypatch.setattr(time, "monotonic", lambda: minute * 60)
-        if tally:
-            record(tally, [0] * rows, [0] * rows)
+        if counts:
+            record(counts, [0] * rows, [0] * rows)
         assert first.recent()[0][0] == second.recent()[0][0]
         return first.recent()[0][0]
 
@@ -88,11 +89,11 @@ def test_workers_add_up_and_old_rows_leave_the_window(manifest, tmp_path, monkey
     assert recent_at(62, first, 100) == 110
     assert recent_at(95) == 100
     assert recent_at(200) == 0
-    for ledger in ledgers:
-        drop_expired(ledger, 3600)
-    assert not list(tmp_path.glob("recent*"))
     assert recent_at(201, second, 1000) == 1000
-    assert rows_by_model(ledgers[0])["fake"]["ok"] == 1111
+    assert rows_by_model(workers[0])["fake"]["ok"] == 1111
+    other = RowCounts(manifest.model_copy(update={"version": 9}), workers[0], 3600)
+    record(other, [0], [0])
+    assert [name.split()[1] for name in workers[0].own("recent")] == ["fake@9"]
 
 
 def test_the_index_is_the_textbooks():

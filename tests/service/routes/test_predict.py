@@ -3,7 +3,6 @@ import gzip
 import io
 import json
 import math
-import re
 import zlib
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import pytest
 from pyarrow import parquet
 
 from tests.fakes import RADAR
-from tests.service.callers import begin, json_reply, refused
+from tests.service.callers import refused
 
 ANSWER = {"snow_depth": 1.0, "lower": 0.75, "upper": 1.25, "status": "ok"}
 CSV = b"id,amp,cor,phase,inc_ang\n007,0.2,0.85,-8.8,0.8\n=1+1,0.3,0.85,-8.8,0.8\n"
@@ -207,39 +206,6 @@ def test_large_tables_equal_the_librarys_answers(keyed_server, client, rows):
         given = given.read_all()
     np.testing.assert_array_equal(given["snow_depth"], expected["snow_depth"])
     np.testing.assert_array_equal(given["amplitude"], frame["amplitude"])
-
-
-def test_pipelined_requests_are_answered_in_order(keyed_server):
-    def request(path, body, last=b""):
-        head = b"POST %b HTTP/1.1\r\nAuthorization: Bearer first-key\r\n%b" % (path, last)
-        return head + b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
-
-    row = json.dumps(RADAR).encode()
-    rows = [row[:-1] + b', "id": "row-%d"}' % number for number in range(5)]
-    bodies = [*rows[:2], CSV.replace(b"007", b"row-2"), rows[3]]
-    sent = b"".join(request(b"/predict", body) for body in bodies)
-    with begin(
-        keyed_server, sent + request(b"/predict", rows[4], b"Connection: close\r\n")
-    ) as caller:
-        assert re.findall(rb"row-(\d)", caller.makefile("rb").read()) == [
-            b"0",
-            b"1",
-            b"2",
-            b"3",
-            b"4",
-        ]
-
-
-def test_an_offer_of_http_2_does_not_lose_the_body(client):
-    offer = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": ""}
-    for _ in range(2):
-        assert client.post("/predict", json=RADAR, headers=offer).json()["snow_depth"] == 1
-
-
-def test_bytes_that_are_not_http_get_the_usual_error(keyed_server):
-    with begin(keyed_server, b"hello there\r\n\r\n") as caller:
-        status, error = json_reply(caller)
-    assert (status, error["code"]) == (400, "bad_request")
 
 
 def test_tensorflow_is_never_imported(keyed_server, unavailable):

@@ -1,33 +1,37 @@
-"""The short way for one row must not be told apart from the route."""
+"""Small requests that arrive together share a call to the model, and nothing else."""
 
+import asyncio
 import json
 from contextlib import ExitStack
 
+import numpy as np
 import psutil
-from hypothesis import given
-from hypothesis import strategies as st
 
+from snowdepth_service.models.cache import ServedModel
+from snowdepth_service.monitoring.row_counts import RowCounts
+from snowdepth_service.monitoring.shared_counts import SharedCounts
+from snowdepth_service.scheduling.batching import Batcher
 from tests.fakes import RADAR
 from tests.service.callers import begin, json_reply
 
-# This header changes nothing, but only the route looks at it.
-BY_THE_ROUTE = {"content-encoding": "identity"}
 PROBE = b"GET /healthz HTTP/1.1\r\n\r\n"
-CELLS = st.floats(-2, 4) | st.sampled_from([None, True, 1, -9999, 1e308, "0.5", "=A1", [0.5]])
 
 
-@given(
-    change=st.dictionaries(st.sampled_from([*RADAR, "amp", "id", "status"]), CELLS, max_size=2),
-    query=st.sampled_from(["", "extrapolate=true", "model=fake@1", "model=hill", "typo=1"]),
-    accept=st.sampled_from(["*/*", "application/json", "text/csv", "image/png"]),
-)
-def test_both_ways_give_the_same_reply(keyed_server, change, query, accept):
-    replies = []
-    for extra in ({}, BY_THE_ROUTE):
-        headers = {"x-request-id": "same", "accept": accept, **extra}
-        reply = keyed_server.client.post(f"/predict?{query}", json=RADAR | change, headers=headers)
-        replies.append((reply.status_code, reply.content, dict(reply.headers) | {"date": ""}))
-    assert replies[0] == replies[1]
+def test_one_call_answers_all_even_if_the_first_caller_leaves(fake, monkeypatch):
+    served = ServedModel(fake, RowCounts(fake.manifest, SharedCounts(), 60), frozenset())
+    calls, answer = [], fake.answer
+    monkeypatch.setattr(fake, "answer", lambda *a, **k: calls.append(a) or answer(*a, **k))
+
+    async def ask_together():
+        batcher, row = Batcher(), np.array([*RADAR.values()])[:, None]
+        parts = [np.repeat(row + np.eye(4, 1) * rows / 10, rows, axis=1) for rows in (1, 2, 3)]
+        tasks = [asyncio.create_task(batcher.answer(served, part, False)) for part in parts]
+        await asyncio.sleep(0)
+        tasks[0].cancel()
+        return [(await task).snow_depth.tolist() for task in tasks[1:]]
+
+    assert asyncio.run(ask_together()) == [[1.2] * 2, [1.3] * 3]
+    assert len(calls) == 1
 
 
 def test_rows_that_arrive_together_each_get_their_own_answer(keyed_server, client):

@@ -2,9 +2,14 @@
 
 import io
 import json
+import os
+import resource
+import shutil
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib.metadata import version
 
 import httpx
@@ -70,9 +75,12 @@ def test_a_killed_worker_is_replaced_and_its_counts_are_kept(tmp_path):
         for worker in workers:
             send_while_stopped(worker)
         assert counts() == (10, 30, 30)
+        shutil.rmtree(server.scratch / "tmp")  # as a cleaner of temporary files might
+        assert all(counts() == (10, 30, 30) for _ in range(10))
         workers[0].kill()
         replacement = psutil.Process(server.wait_for_log("warm", 3)["pid"])
         assert counts() == (10, 30, 30)
+        assert all(server.client.get("/readyz").is_success for _ in range(10))
         send_while_stopped(workers[1])
         assert counts() == (15, 45, 45)
 
@@ -84,6 +92,33 @@ def test_a_killed_worker_is_replaced_and_its_counts_are_kept(tmp_path):
             for orphan in (replacement, workers[1]):
                 with suppress(psutil.NoSuchProcess):
                     orphan.kill()
+
+
+def test_a_log_that_nobody_reads_stops_neither_answers_nor_the_exit(fake_folder):
+    flags = ["--port", "0", "--models-dir", fake_folder, "--access-log"]
+    command = [sys.executable, "-m", "snowdepth", "serve", *flags]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        try:
+            url = json.loads(process.stderr.readline())["url"]
+            with httpx.Client(base_url=url, timeout=240, trust_env=False) as client:
+                assert client.post("/predict", json=RADAR).is_success
+                # Each line has about 200 bytes, and a pipe holds 64 KiB.
+                assert all(client.get("/no", timeout=10).status_code == 404 for _ in range(1000))
+            process.terminate()
+            assert process.wait(30) == 0
+        finally:
+            process.kill()
+
+
+def test_the_soft_limit_on_open_files_is_raised(fake_folder):
+    def lower():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (128, 4096))
+
+    with live_server(fake_folder, preexec_fn=lower) as server, ExitStack() as stack:
+        callers = [
+            stack.enter_context(begin(server, post_head(len(ROW)) + ROW)) for _ in range(300)
+        ]
+        assert all(json_reply(caller)[0] == 200 for caller in callers)
 
 
 def test_connections_that_one_worker_took_are_shared_out(tmp_path):
@@ -108,7 +143,7 @@ def test_a_slow_or_failing_model_holds_up_nothing_else(tmp_path, pytestconfig):
         files={"pipeline.joblib": pickled.getvalue()},
         libraries={"scikit-learn": version("scikit-learn")},
     )
-    env = {"PYTHONPATH": str(pytestconfig.rootpath)}
+    env = {"PYTHONPATH": os.pathsep.join([str(pytestconfig.rootpath), *sys.path])}
     with (
         ThreadPoolExecutor() as pool,
         live_server(tmp_path / "models", "--drain-seconds", 1, env=env, wait=False) as server,

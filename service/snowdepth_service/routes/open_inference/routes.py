@@ -1,22 +1,19 @@
 """The Open Inference Protocol, version 2, over REST."""
 
 from importlib.metadata import version as installed_version
-from typing import Any
+from typing import Annotated, Any
 
+from fastapi import Depends, Request
 from pydantic import BaseModel
 
-from snowdepth.arrays import Floats
-from snowdepth.errors import MissingFeaturesError
+from snowdepth.answers import Answers
 from snowdepth.tables.formats import Limits
-from snowdepth_service.http.calls import Call, CurrentCall, Reply
-from snowdepth_service.http.dependencies import (
-    BINARY,
-    BODY_REFUSALS,
-    MODEL_REFUSALS,
-    guarded_router,
-)
-from snowdepth_service.http.jobs import run_on_body, with_alternatives
-from snowdepth_service.models.cache import Served
+from snowdepth_service.http.context import CurrentContext, CurrentService
+from snowdepth_service.http.jobs import Question, answer_body
+from snowdepth_service.http.openapi import BINARY, BODY_REFUSALS, MODEL_REFUSALS
+from snowdepth_service.http.replies import JSON_TYPE, Reply
+from snowdepth_service.http.routing import guarded_router
+from snowdepth_service.models.cache import ServedModel
 from snowdepth_service.routes.open_inference.tensors import (
     OUTPUT_TYPES,
     read_request,
@@ -25,6 +22,7 @@ from snowdepth_service.routes.open_inference.tensors import (
 
 router = guarded_router("Open Inference Protocol")
 
+_BINARY_TYPE = (b"content-type", b"application/octet-stream")
 _JSON_LENGTH = b"inference-header-content-length"
 
 
@@ -70,14 +68,17 @@ async def describe_server() -> ServerMetadata:
     return ServerMetadata(name="snowdepth", version=version, extensions=["binary_tensor_data"])
 
 
-async def _find(call: Call) -> Served:
+async def _named_model(request: Request, service: CurrentService, name: str) -> ServedModel:
     """By the name in the path, and the version if the path has one."""
-    return await call.service.catalog.find("@".join(call.scope["path_params"].values()))
+    version = request.path_params.get("version")
+    return await service.catalog.find(f"{name}@{version}" if version else name)
 
 
-async def describe_model(call: CurrentCall, name: str) -> ModelMetadata:
-    served = await _find(call)
-    model, versions = served.model, call.service.catalog.listing.versions_of(served)
+NamedModel = Annotated[ServedModel, Depends(_named_model)]
+
+
+async def describe_model(service: CurrentService, served: NamedModel) -> ModelMetadata:
+    model, versions = served.model, service.catalog.listing.versions_of(served)
     return ModelMetadata(
         name=model.name,
         versions=list(map(str, versions)),
@@ -90,33 +91,26 @@ async def describe_model(call: CurrentCall, name: str) -> ModelMetadata:
     )
 
 
-async def model_ready(call: CurrentCall, name: str) -> ModelReadiness:
-    return ModelReadiness(name=(await _find(call)).model.name, ready=True)
+async def model_ready(served: NamedModel) -> ModelReadiness:
+    return ModelReadiness(name=served.model.name, ready=True)
 
 
-async def infer(call: CurrentCall, name: str) -> Reply:
+async def infer(context: CurrentContext, served: NamedModel) -> Reply:
     """One input for each feature. With Inference-Header-Content-Length, tensors can be binary."""
-    served = await _find(call)
-    model = served.model
 
-    def job(body: bytes, limits: Limits) -> tuple[Reply, Floats]:
-        request, table = read_request(body, call.headers.get(_JSON_LENGTH), limits)
-        try:
-            values = model.read(table)
-        except MissingFeaturesError as error:
-            raise with_alternatives(error, call, served, table) from None
+    def ask(body: bytes, limits: Limits) -> Question:
+        request, table = read_request(body, context.headers.get(_JSON_LENGTH), limits)
+
+        def reply(answers: Answers) -> Reply:
+            content, json_length = write_response(request, answers, served.model)
+            if json_length is None:
+                return Reply(content, [JSON_TYPE])
+            return Reply(content, [_BINARY_TYPE, (_JSON_LENGTH, b"%d" % json_length)])
+
         extrapolate = bool(request.parameters and request.parameters.extrapolate)
-        answers = model.answer(values, extrapolate=extrapolate)
-        content, json_length = write_response(request, answers, model)
-        headers = [(b"content-type", b"application/json")]
-        if json_length is not None:
-            headers = [
-                (b"content-type", b"application/octet-stream"),
-                (_JSON_LENGTH, b"%d" % json_length),
-            ]
-        return Reply(content, headers), served.tally.count(values, answers.status)
+        return Question(served.model.read(table), extrapolate, reply)
 
-    return await run_on_body(call, served, job)
+    return await answer_body(context, served, ask)
 
 
 def _add_model_routes(path: str, parameters: list[dict[str, Any]]) -> None:

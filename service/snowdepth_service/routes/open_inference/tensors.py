@@ -15,7 +15,8 @@ from snowdepth.tables.formats import Limits
 from snowdepth.tables.json.parse import parse_json
 from snowdepth.tables.json.write import json_object
 from snowdepth.tables.table import Column, Table
-from snowdepth_service.http.errors import RequestError, malformed
+from snowdepth_service.errors import RequestError
+from snowdepth_service.http.errors import malformed
 
 OUTPUT_TYPES = {"snow_depth": "FP64", "lower": "FP64", "upper": "FP64", "status": "BYTES"}
 # The JSON of a request, leaving out its tensors' data.

@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from snowdepth.features.quantities import TARGET
-from snowdepth_service.models.cache import Served
+from snowdepth_service.models.cache import ServedModel
 from snowdepth_service.models.catalog import Listing
 from snowdepth_service.routes.open_inference.tensors import InferenceRequest
 
@@ -28,7 +28,7 @@ def schema_with_examples(app: FastAPI, listing: Listing | None) -> dict[str, Any
     return schema
 
 
-def _add_examples(operation: dict[str, Any], path: str, served: Served) -> None:
+def _add_examples(operation: dict[str, Any], path: str, served: ServedModel) -> None:
     model, row = served.model, served.example
     values = {"model": model.name, "name": model.name, "version": str(model.version)}
     if figures := model.manifest.figures:

@@ -1,17 +1,13 @@
-"""What the routes behind the key share."""
+"""Parts of the OpenAPI schema that several routes share."""
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Path, Request
-from fastapi.security import HTTPBearer
+from fastapi import Path, Query
 
 from snowdepth.tables.formats import Format
-from snowdepth_service.http.calls import read_query
 from snowdepth_service.http.errors import documented
 
-# Front checks the key. This puts it in the schema, and the Authorize button in /docs.
-_BEARER = HTTPBearer(auto_error=False, scheme_name="key", description="If the service has keys")
-
+Extrapolate = Annotated[bool, Query(description="Give numbers also where the status is `outside`")]
 Reference = Annotated[str, Path(description="NAME or NAME@VERSION")]
 MODEL_REFUSALS = documented(404, 409, 503)
 BODY_REFUSALS = MODEL_REFUSALS | documented(408, 413, 415)
@@ -37,16 +33,3 @@ TABLE_BODY = {
         },
     }
 }
-
-
-async def _refuse_unknown_parameters(request: Request) -> None:
-    known = [parameter.alias for parameter in request.scope["route"].dependant.query_params]
-    read_query(request.scope["query_string"], known)
-
-
-def guarded_router(tag: str) -> APIRouter:
-    return APIRouter(
-        tags=[tag],
-        dependencies=[Depends(_BEARER), Depends(_refuse_unknown_parameters)],
-        responses=documented(401, 422),
-    )
