@@ -4,7 +4,8 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PRECOMPILE := $(BIN)/python -m snowdepth_service.precompile
 PEERS := .venv-peers
-KERNEL_TESTS := tests/kernels tests/predictors tests/inference/test_model.py tests/scenes/test_resampling.py
+KERNEL_TESTS := tests/kernels tests/predictors tests/inference/test_model.py tests/scenes/test_resampling.py \
+	tests/tables/test_csv.py tests/tables/test_numerals.py
 
 .PHONY: serve install test lint models bench constraints
 

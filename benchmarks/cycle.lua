@@ -1,8 +1,8 @@
--- For wrk: post each line of a file in turn, so that consecutive requests differ.
+-- For wrk: post each of a file's NUL-separated bodies in turn, so that consecutive requests differ.
 local requests, at = {}, 0
 
 function init(arguments)
-  for body in io.lines(arguments[1]) do
+  for body in io.open(arguments[1]):read("*a"):gmatch("%Z+") do
     requests[#requests + 1] = wrk.format("POST", nil, nil, body)
   end
 end

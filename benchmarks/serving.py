@@ -10,12 +10,15 @@ import psutil
 
 from benchmarks.contenders import FastApi, MlServer, Ours
 from benchmarks.processes import on_cores, post
-from benchmarks.reference import radar_rows, subject
+from benchmarks.reference import FEATURES, radar_rows, subject
 from benchmarks.results import US, Results
 
+SMALL = [
+    ("row", 1, "One row"),
+    ("objects", 10, "10 rows as objects"),
+    ("csv", 10, "10 rows as CSV"),
+]
 BATCHES = [
-    ("objects", 10, "10-row list of objects"),
-    ("csv", 10, "10-row CSV"),
     ("columns", 100, "100-row JSON columns"),
     ("columns", 10_000, "10,000-row JSON columns"),
     ("objects", 10_000, "10,000-row list of objects"),
@@ -28,7 +31,7 @@ BATCHES = [
 
 def wrk(running, requests, connections: int, out: Path, cores: str = "1") -> dict:
     path, _, headers = requests[0]
-    (out / "bodies").write_bytes(b"\n".join(body for _, body, _ in requests))
+    (out / "bodies").write_bytes(b"\0".join(body for _, body, _ in requests))
     flags = [flag for header in headers.items() for flag in ("-H", ": ".join(header))]
     flags += ["-t1", f"-c{connections}", "-d3s", "--timeout", "10s"]
     flags += ["-s", Path(__file__).with_name("cycle.lua"), f"http://127.0.0.1:{running.port}{path}"]
@@ -62,12 +65,15 @@ def run(bench):
     psutil.Process().cpu_affinity([1])
     for _ in range(bench.rounds):
         for contender in contenders:
-            lone = [contender.request("row", row[None]) for row in radar_rows(50_000)]
             with contender.start() as running:
-                alone = wrk(running, lone, 1, bench.out)["median_us"]
-                results.add("One row, 1 connection, median latency", "us", contender.name, alone)
-                rate = wrk(running, lone, 32, bench.out)["rate"]
-                results.add("One row, 32 connections", "requests/s", contender.name, rate)
+                for form, size, work in SMALL:
+                    if form in contender.forms:
+                        parts = radar_rows(50_000).reshape(-1, size, len(FEATURES))
+                        requests = [contender.request(form, rows) for rows in parts]
+                        alone = wrk(running, requests, 1, bench.out)["median_us"]
+                        results.add(f"{work}, 1 connection, median", "us", contender.name, alone)
+                        rate = wrk(running, requests, 32, bench.out)["rate"]
+                        results.add(f"{work}, 32 connections", "requests/s", contender.name, rate)
                 for form, size, work in BATCHES:
                     if form in contender.forms:
                         rate = rows_a_second(running, contender, form, size)

@@ -49,6 +49,11 @@ def option(keyword: str, value: Value = None) -> str:
     return _spelling.get()(keyword, value)
 
 
+def spell_options(spelling: Spelling) -> None:
+    """For the rest of this task or thread."""
+    _spelling.set(spelling)
+
+
 @contextmanager
 def options_spelt(spelling: Spelling) -> Iterator[None]:
     """For an adapter, such as the command line, to put around its calls to the library."""

@@ -63,6 +63,20 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 
 @_operation
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Start to bring an element into the cache. It is only a hint, so no offset is wrong."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        data, word = context.make_array(array)(context, builder, values[0]).data, ir.IntType(32)
+        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])  # read, keep, data
+
+    return types.void(array, types.intp), emit
+
+
+@_operation
 def repeat(typing: Any, number: Any) -> Any:
     """One number in every lane."""
 

@@ -3,14 +3,14 @@
 A cell of 64 neighbouring rows goes down all trees together, a level at a time. A visit is a node
 with the mask of the rows that reached it: one vector comparison divides the mask between the two
 children, and empty masks are dropped with no branch. So a step is paid for once a cell, not once a
-row, and since the visits of a level are independent, their cache misses overlap.
+row, and the next level's nodes are fetched from memory while this one's are visited.
 """
 
 import numpy as np
 
 from snowdepth.arrays import Array, Floats
 from snowdepth.kernels.jit import inlined, kernel
-from snowdepth.kernels.lanes import LANES, at_most, load, repeat, store, where
+from snowdepth.kernels.lanes import LANES, at_most, load, prefetch, repeat, store, where
 from snowdepth.kernels.scratch import lane_rows
 
 # `number` is a split's threshold or a leaf's value. `link` holds the left child's index above the
@@ -33,6 +33,7 @@ def _sum_for_one(row: Array, nodes: Array, trees: int) -> float:
             number, link = nodes[at[visit]]["number"], np.uint64(nodes[at[visit]]["link"])
             goes_right = np.uint64(row[link & _FEATURE_MASK] > number)
             at[queued] = (link >> np.uint64(FEATURE_BITS)) + goes_right
+            prefetch(nodes, at[queued])
             leaf_values[leaves] = number
             queued += np.uint64(link != 0)
             leaves += np.uint64(link == 0)
@@ -57,7 +58,7 @@ def sum_leaves(inputs: Array, order: Array, nodes: Array, trees: int) -> Floats:
     room = trees * min(rows, LANES) + 2
     at, masks = np.empty(room, np.uint32), np.empty(room, np.uint64)
     next_at, next_masks = np.empty(room, np.uint32), np.empty(room, np.uint64)
-    leaf_at, leaf_masks = np.empty(room, np.uint32), np.empty(room, np.uint64)
+    leaf_values, leaf_masks = np.empty(room, np.float32), np.empty(room, np.uint64)
     none, one = np.uint64(0), np.uint64(1)
 
     for first in range(0, rows, LANES):
@@ -75,12 +76,13 @@ def sum_leaves(inputs: Array, order: Array, nodes: Array, trees: int) -> Floats:
                 index, mask = at[visit], masks[visit]
                 number, link = nodes[index]["number"], np.uint64(nodes[index]["link"])
                 is_leaf = np.uint64(link == none)
-                leaf_at[leaves], leaf_masks[leaves] = index, mask
+                leaf_values[leaves], leaf_masks[leaves] = number, mask
                 leaves += is_leaf
                 mask &= is_leaf - one
                 column = load(cell, (link & _FEATURE_MASK) * np.uint64(LANES))
                 left = mask & at_most(column, repeat(number))
                 child = link >> np.uint64(FEATURE_BITS)
+                prefetch(nodes, child)
                 next_at[queued], next_masks[queued] = child, left
                 queued += np.uint64(left != none)
                 next_at[queued], next_masks[queued] = child + one, mask ^ left
@@ -90,7 +92,7 @@ def sum_leaves(inputs: Array, order: Array, nodes: Array, trees: int) -> Floats:
 
         total = repeat(0.0)
         for leaf in range(leaves):
-            value = repeat(np.float64(nodes[leaf_at[leaf]]["number"]))
+            value = repeat(np.float64(leaf_values[leaf]))
             total = where(leaf_masks[leaf], total + value, total)
         store(cell_sums, 0, total)
         for lane in range(size):

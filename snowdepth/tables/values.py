@@ -11,6 +11,7 @@ import numpy as np
 from snowdepth.arrays import Floats, Values
 from snowdepth.errors import FeatureError, MissingFeaturesError, TableError
 from snowdepth.features.quantities import NODATA, Match, find_column, match_features
+from snowdepth.kernels.jit import kernel
 from snowdepth.tables.table import ABSENT, Table, remembered
 
 _NUMBERS = frozenset({float, int})
@@ -42,7 +43,9 @@ def read_column(
     """Any column's numbers in the unit given, with NaN and infinity as in `read_values`."""
     values = np.empty(table.rows)
     _read_numbers(table, position, values, refuse_ambiguous)
-    return values if keep_nodata else _without_nodata(values)
+    if not keep_nodata:
+        _without_nodata(values[None])
+    return values
 
 
 def read_text(table: Table, position: int, limit: int | None = None) -> list[str]:
@@ -77,9 +80,11 @@ def locate(
     return found
 
 
-def _without_nodata(values: Floats) -> Floats:
-    np.putmask(values, values == NODATA, np.nan)
-    return values
+@kernel
+def _without_nodata(values: Floats) -> None:
+    flat = values.reshape(-1)
+    for at in range(len(flat)):
+        flat[at] = np.nan if flat[at] == NODATA else flat[at]
 
 
 def _read_numbers(table: Table, position: int, out: Any, refuse_ambiguous: bool = True) -> None:

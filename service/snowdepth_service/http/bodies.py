@@ -19,26 +19,34 @@ _MAX_MEMBERS = 20_000
 async def read_body(context: RequestContext) -> bytes:
     declared = int(context.headers.get(b"content-length", 0))
     _make_room(context, declared)
-    stall_seconds = context.service.settings.stall_seconds
-    now = asyncio.get_running_loop().time
-    started, pieces, size, more = now(), [], 0, True
+    pieces: list[bytes] = []
+    if 0 < declared <= SMALL_BYTES:
+        # It holds no room, so the server times it as it does a request's head.
+        while await _receive(context, pieces):
+            pass
+        return b"".join(pieces)
+    stall_seconds, now = context.service.settings.stall_seconds, asyncio.get_running_loop().time
+    started, size, more = now(), 0, True
     try:
         async with asyncio.timeout(stall_seconds) as timer:
             while more:
-                message = await context.receive()
-                if message["type"] != "http.request":
-                    raise StalledError("The caller left before the whole body had arrived.")
-                pieces.append(message.get("body", b""))
-                size, more = size + len(pieces[-1]), message.get("more_body", False)
-                if size > declared:
+                more = await _receive(context, pieces)
+                if (size := size + len(pieces[-1])) > declared:
                     _make_room(context, size)
-                if more:
-                    due = min(now(), started + size / MIN_BYTES_A_SECOND)
-                    timer.reschedule(due + stall_seconds)
+                timer.reschedule(min(now(), started + size / MIN_BYTES_A_SECOND) + stall_seconds)
     except TimeoutError:
         raise StalledError(f"The upload stalled after {size:,} bytes. Send it again.") from None
     # Joining releases the GIL, but the event loop would still stand waiting for it.
     return await asyncio.to_thread(b"".join, pieces) if size > 2**22 else b"".join(pieces)
+
+
+async def _receive(context: RequestContext, pieces: list[bytes]) -> bool:
+    """Add the next piece, and say whether more follow."""
+    message = await context.receive()
+    if message["type"] != "http.request":
+        raise StalledError("The caller left before the whole body had arrived.")
+    pieces.append(message.get("body", b""))
+    return bool(message.get("more_body"))
 
 
 def _make_room(context: RequestContext, size: int) -> None:

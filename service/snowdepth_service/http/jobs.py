@@ -10,6 +10,7 @@ from snowdepth.inference.alternatives import with_alternatives
 from snowdepth.tables.formats import Limits
 from snowdepth.tables.read import read_bytes
 from snowdepth.tables.table import Table
+from snowdepth.wording import as_query, spell_options
 from snowdepth_service.http.bodies import decompress, read_body
 from snowdepth_service.http.context import RequestContext
 from snowdepth_service.http.negotiation import declared_format
@@ -72,6 +73,7 @@ def read_table(context: RequestContext, body: bytes, limits: Limits) -> Table:
 def _read(
     context: RequestContext, served: ServedModel, read: Reader[Result], body: bytes, limits: Limits
 ) -> Result:
+    spell_options(as_query)
     try:
         return read(decompress(context, body, limits.max_bytes), limits)
     except MissingFeaturesError as error:

@@ -14,6 +14,7 @@ from uvicorn.protocols.http.httptools_impl import (
 
 from snowdepth_service.http.context import request_id
 from snowdepth_service.http.errors import error_body
+from snowdepth_service.scheduling.thread_pools import SMALL_BYTES
 
 MAX_HEAD_BYTES = 65_536
 # Requests sent without waiting for an answer, each of which takes memory.
@@ -112,23 +113,27 @@ class LimitedConnection(HttpToolsProtocol):
             self.loop.call_later(_LAST_CALL_SECONDS, self._close_if_idle)
 
     def _close_if_idle(self) -> None:
-        if not (self._is_in_head() or self._unanswered):
+        if not (self._is_receiving() or self._unanswered):
             self.transport.close()
 
-    def _is_in_head(self) -> bool:
+    def _is_receiving(self) -> bool:
+        """A head, or a small body. A larger one has read_body's timer."""
+        if self._unanswered and (cycle := self._unanswered[0]).more_body:
+            return 0 < int(dict(cycle.scope["headers"]).get(b"content-length", 0)) <= SMALL_BYTES
         return self.scope is not (self.cycle and self.cycle.scope)
 
     def _watch(self) -> None:
-        """Drop a caller who keeps us waiting at one spot. An upload has read_body's timer."""
+        """Drop a caller who keeps us waiting at one spot."""
         self._watchdog = self.loop.call_later(self._stall_seconds / 4, self._watch)
         unsent, now = self.transport.get_write_buffer_size(), time.monotonic()
-        left = self._unanswered[0].expected_content_length if self._unanswered else 0
-        spot = (self._requests, self._is_in_head(), len(self._unanswered), left, unsent)
-        if spot != self._spot or (self._unanswered and not unsent):
+        receiving, first = self._is_receiving(), next(iter(self._unanswered), None)
+        spot = (self._requests, receiving, first, first and first.expected_content_length, unsent)
+        working = first and not (unsent or (receiving and first.more_body))
+        if spot != self._spot or working:
             self._spot, self._spot_time = spot, now
-        idle = self._requests and not (self._is_in_head() or unsent)
+        idle = self._requests and not (receiving or unsent)
         if now - self._spot_time >= (self.timeout_keep_alive if idle else self._stall_seconds):
-            if self._is_in_head() and not unsent:
+            if receiving and not unsent:
                 self._refuse(408, "timeout", "The request did not arrive in time. Send it again.")
             else:
                 self.transport.abort()

@@ -54,7 +54,7 @@ def find_header(head: bytes, whole: bool, limits: Limits) -> Header:
     if not (opening and header and _is_data(opening[2], header)):
         return _search(head, whole, limits)
     # Between commas, a decimal comma needs quotes. A byte-order mark is kept only if it is needed.
-    if header.dialect.separator == "," and b'"' not in head and head.isascii():
+    if header.dialect.separator == "," and head.find(b'"', header.size) < 0 and head.isascii():
         return header
     sample = _sample(head, header.size, header.dialect.separator, len(header.names))
     return header._replace(dialect=_dialect(head, header.dialect.separator, sample, header.names))

@@ -1,6 +1,7 @@
 """JSON as one object of scalars, a list of objects, or one object of lists."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from snowdepth.errors import TableError
@@ -41,9 +42,7 @@ def _from_object(document: dict[str, Any], limits: Limits) -> Table:
 
 
 def _from_rows(rows: list[dict[str, Any]], limits: Limits, size: int) -> Table:
-    keys: dict[str, Any] = {}
-    for row in rows:
-        keys |= row
+    keys = dict.fromkeys(chain.from_iterable(rows))
     limits.check(rows=len(rows), columns=len(keys))
     check_density(len(rows), len(keys), size)
     columns = [[row.get(key, ABSENT) for row in rows] for key in keys]
