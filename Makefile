@@ -41,7 +41,7 @@ bench: install $(PEERS)/.installed
 # Pins the newest versions that pyproject.toml allows.
 constraints:
 	$(PYTHON) -m venv --clear build/newest
-	build/newest/bin/python -m pip install --quiet --editable ".[train,dask,dev]"
+	build/newest/bin/python -m pip install --quiet --editable ".[train,geo,dask,dev]"
 	build/newest/bin/python -m pip freeze --exclude-editable > constraints.txt
 
 $(BIN)/python:
@@ -55,7 +55,7 @@ $(VENV)/.serving: pyproject.toml constraints.txt | $(BIN)/python
 
 $(VENV)/.everything: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing snowdepth, TensorFlow and the test tools into $(VENV) ..."
-	$(PIP) --editable ".[train,dask,dev]"
+	$(PIP) --editable ".[train,geo,dask,dev]"
 	-$(PRECOMPILE)
 	@touch $@ $(VENV)/.serving
 

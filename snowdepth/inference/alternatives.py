@@ -6,14 +6,17 @@ from contextlib import suppress
 from snowdepth.errors import FeatureError, MissingFeaturesError
 from snowdepth.features.quantities import match_features
 from snowdepth.inference.manifest import Manifest
+from snowdepth.wording import option
 
 
 class WrongModelError(MissingFeaturesError):
     """The input lacks this model's features, and `models` are those that would accept it."""
 
     def __init__(self, error: MissingFeaturesError, model: str, models: list[str]) -> None:
-        advice = f" Ask for a model that would accept it: {', '.join(models)}." if models else ""
-        super().__init__(f"{model} cannot answer. {error}{advice}", error.features, error.columns)
+        message = f"{model} cannot answer. {error}"
+        if models:
+            message += f" Set {option('model')} to one that would accept it: {', '.join(models)}."
+        super().__init__(message, error.features, error.columns)
         self.models = models
 
 

@@ -73,10 +73,14 @@ def test_printed(fake_folder, tmp_path):
 
 
 @pytest.mark.parametrize("command", ["predict", "evaluate"])
-def test_a_table_for_another_model_is_told_how_to_choose_one(fake_folder, tmp_path, command):
+def test_a_table_for_another_model_is_told_which(tmp_path, command):
+    publish_fake(tmp_path / "models")
+    publish_fake(tmp_path / "models", "hill", centre={"elevation": 3000.0, "coherence": 0.5})
     (path := tmp_path / "rows.csv").write_bytes(labelled().replace(b"amp", b"dem"))
-    said = CliRunner().invoke(root, [command, str(path), "--models-dir", str(fake_folder)]).stderr
-    assert "fake cannot answer. Missing amplitude" in said and "--model" in said
+    flags = ["--model", "fake", "--models-dir", str(tmp_path / "models")]
+    said = CliRunner().invoke(root, [command, str(path), *flags]).stderr
+    assert "fake cannot answer. Missing amplitude" in said
+    assert "Set --model to one that would accept it: hill." in said
 
 
 def test_scores_on_the_training_table_come_with_a_caution(fake, tmp_path):

@@ -1,9 +1,12 @@
 """The default limits, on a server whose memory is capped. benchmarks/limits.py times them."""
 
+import gzip
+import resource
 import socket
 import sys
 from contextlib import ExitStack, contextmanager
 
+import psutil
 import pytest
 
 from tests.fakes import RADAR
@@ -32,13 +35,17 @@ def test_each_limit_refuses_under_the_memory_cap(server, make, refusal):
     assert server.client.post("/predict", json=RADAR).is_success
 
 
-def test_the_cap_holds_and_the_service_outlives_it(server):
-    """The table is within the limits, but its 30 million cells need more than the cap allows."""
-    header = b"amp,cor,phase,inc," + b",".join(b"n%d" % n for n in range(11))
-    body = header + (b"\n" + b",".join([b"0.20000"] * 15)) * 2_000_000
-    response = server.client.post("/predict", content=body)
+def test_the_service_outlives_a_lack_of_memory(impatient):
+    """The body is within the limits, but there is room to inflate it and not to join it."""
+    process, body = psutil.Process(impatient.process.pid), gzip.compress(b" " * MIB) * 250
+    usual = process.rlimit(resource.RLIMIT_DATA)
+    process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data + 350 * MIB, usual[1]))
+    try:
+        response = impatient.client.post("/predict", content=body)
+    finally:
+        process.rlimit(resource.RLIMIT_DATA, usual)
     assert "short of memory" in refused(response, 503, "busy")["error"]
-    assert server.client.post("/predict", json=RADAR).is_success
+    assert impatient.client.post("/predict", json=RADAR).is_success
 
 
 def test_past_the_work_in_flight_probes_and_lone_rows_still_answer(server):
