@@ -13,13 +13,13 @@ from snowdepth.atomic import atomic_output
 from snowdepth.errors import OutputError
 from snowdepth.inference.model import Model
 from snowdepth.progress import Progress, no_progress
-from snowdepth.scenes.errors import SceneError, TransferError
+from snowdepth.scenes.errors import TransferError
 from snowdepth.scenes.layer import File
 from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.scenes.scene import Scene
+from snowdepth.scenes.windows import over_windows
 from snowdepth.scenes.writers.geotiff import cog_writer
 from snowdepth.scenes.writers.quick_look import QuickLook
-from snowdepth.threads import on_threads
 from snowdepth.wording import option
 
 _BAND_UNITS = dict(zip(Answers._fields, ("m", "m", "m", ""), strict=True))
@@ -44,12 +44,11 @@ class _WindowMapper:
     model: Model
     extrapolate: bool
 
-    def __call__(self, window: Window) -> tuple[Array, Array]:
+    def __call__(self, window: Window) -> Array:
         features = self.scene.read(self.model.features, window)
         values = features.reshape(len(features), -1)
         answers = self.model.answer(values, extrapolate=self.extrapolate, threads=1)
-        bands = np.array(answers, np.float32).reshape(-1, window.height, window.width)
-        return bands, answers.counts()
+        return np.array(answers, np.float32).reshape(-1, window.height, window.width)
 
 
 def map_scene(
@@ -72,21 +71,20 @@ def map_scene(
     path = Path(output).expanduser()
     if path.suffix.lower() not in (".tif", ".tiff"):
         raise OutputError(f"A map is a GeoTIFF, so {path} must end in .tif.")
-    if window_size < 1:
-        raise SceneError(f"A window is 1 pixel or more, not {window_size}.")
     picture = path.with_suffix(".png")
     scene.check_output(path)
     scene.check_output(picture)
-    work, windows = _WindowMapper(scene, model, extrapolate), scene.grid.windows(window_size)
-    if scheduler:
-        from snowdepth.scenes.cluster import on_cluster
-
-        running = on_cluster(scheduler, work, windows)
-    else:
-        running = on_threads(work, windows)
-    counts, look = np.zeros(len(Status), np.int64), QuickLook(scene.grid)
+    running = over_windows(
+        _WindowMapper(scene, model, extrapolate),
+        scene.grid,
+        scene.layers.values(),
+        size=window_size,
+        scheduler=scheduler,
+        progress=progress,
+    )
+    look = QuickLook(scene.grid)
     with (
-        bounded_cache(scene.layers.values(), window_size * scene.grid.spacing),
+        bounded_cache(),
         atomic_output(path, overwrite=overwrite) as draft,
         atomic_output(picture, overwrite=overwrite) as picture_draft,
     ):
@@ -105,15 +103,14 @@ def map_scene(
         }
         with cog_writer(draft, scene.grid, _BAND_UNITS, tags) as write:
             with running as results:
-                for done, (window, (bands, tally)) in enumerate(zip(windows, results, strict=True)):
-                    progress("Mapping", done, len(windows))
+                for window, bands in results:
                     write(bands, window)
-                    look.add(bands[0], bands[-1], window)
-                    counts += tally
+                    look.add(bands, window)
             progress("Compressing", 0, 1)
             title = f"{'SIMULATED snow' if simulated else 'Snow'} depth, {model.manifest.reference}"
-            look.save(picture_draft, title, counts)
+            look.save(picture_draft, title, "snow depth (m)", cautions=notes)
         progress("Compressing", 1, 1)
+    counts = look.counts
     if counts[Status.MISSING] == counts.sum():
         notes.append("No pixel has a value in every layer, so the map is empty.")
     elif counts[Status.OUTSIDE] > counts[Status.OK] and not extrapolate:

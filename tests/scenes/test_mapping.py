@@ -158,7 +158,7 @@ from snowdepth.scenes.writers.quick_look import QuickLook
 
 # A shell's background job ignores Ctrl-C, and so would its children.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-QuickLook.{step} = lambda *arguments: signal.raise_signal(signal.{stop})
+QuickLook.{step} = lambda *arguments, **keywords: signal.raise_signal(signal.{stop})
 main()
 """
 
