@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from snowdepth.errors import FeatureError, MissingFeaturesError
-from snowdepth.features.units import unit_symbol
+from snowdepth.features.units import ANGLES, LENGTHS, unit_symbol, words_of
 from snowdepth.wording import quoted
 
 TARGET = "snow_depth"
@@ -34,13 +34,16 @@ class Quantity:
     aliases: tuple[str, ...] = ()
     low: float = -LARGEST
     high: float = LARGEST
-    # Units that a column's name may end in, and the factor from each to `unit`.
-    suffixes: Mapping[str, float] = field(default_factory=dict)
+    # The symbols of the units that it may come in, and the factor from each to `unit`.
+    units: Mapping[str, float] = field(default_factory=dict)
     mistake: Mistake | None = None
+    # Names from the field's standards. They give way to a column with one of the names above.
+    codes: tuple[str, ...] = ()
 
 
-_METRES = {"m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
-_RADIANS = {"rad": 1.0, "radians": 1.0, "deg": math.pi / 180, "degrees": math.pi / 180}
+_PLAIN = {"1": 1.0}
+# A kilogram of water on a square metre is a millimetre deep.
+_WATER = {**LENGTHS, "kgm2": 0.001}
 
 _KNOWN = (
     Quantity(
@@ -48,7 +51,7 @@ _KNOWN = (
         "linear",
         ("amp",),
         low=0,
-        suffixes={"linear": 1.0},
+        units=_PLAIN,
         mistake=Mistake(-100, 0, "decibels", "convert to linear amplitude with 10 ** (dB / 20)"),
     ),
     Quantity(
@@ -57,10 +60,10 @@ _KNOWN = (
         ("cor", "corr"),
         low=0,
         high=1,
-        suffixes={"percent": 0.01},
+        units={**_PLAIN, "percent": 0.01},
         mistake=Mistake(1, 255, "a percentage or a byte scale", "rescale to between 0 and 1"),
     ),
-    Quantity("unwrapped_phase", "rad", ("phase", "unw"), suffixes=_RADIANS),
+    Quantity("unwrapped_phase", "rad", ("phase", "unw"), units=ANGLES),
     # Local incidence passes pi/2 on slopes that face away from the radar.
     Quantity(
         "incidence_angle",
@@ -68,7 +71,7 @@ _KNOWN = (
         ("inc_ang", "inc"),
         low=0,
         high=math.pi,
-        suffixes=_RADIANS,
+        units=ANGLES,
         mistake=Mistake(math.pi, 180, "degrees", "give radians, or name it incidence_angle_deg"),
     ),
     Quantity(
@@ -77,23 +80,32 @@ _KNOWN = (
         ("bare_earth_dem", "dem"),
         low=-500,
         high=9000,
-        suffixes=_METRES,
+        units=LENGTHS,
         mistake=Mistake(9000, 30000, "feet", "give metres, or name it elevation_ft"),
     ),
     # A canopy model is a difference of two surfaces, so it can dip a little below zero.
-    Quantity("vegetation_height", "m", ("vegetation_ht",), low=-10, high=150, suffixes=_METRES),
+    Quantity("vegetation_height", "m", ("vegetation_ht",), low=-10, high=150, units=LENGTHS),
     Quantity(
         TARGET,
         "m",
         ("depth",),
         low=0,
         high=30,
-        suffixes={**_METRES, "in": 0.0254, "inches": 0.0254},
+        units=LENGTHS,
+        codes=("hs", "snwd", "snow_height", "height_of_snow"),
         mistake=Mistake(30, 3000, "centimetres", "give metres, or name it snow_depth_cm"),
     ),
-    *(Quantity(name, suffixes={"m": 1.0}) for name in ("x", "y", "easting", "northing")),
-    Quantity("longitude", "degrees", ("lon",), low=-180, high=360, suffixes={"deg": 1.0}),
-    Quantity("latitude", "degrees", ("lat",), low=-90, high=90, suffixes={"deg": 1.0}),
+    # These have no bounds, as a stored model may have a feature of the same name in any unit.
+    Quantity("swe", "m", ("snow_water_equivalent",), units=_WATER, codes=("wteq",)),
+    Quantity(
+        "swe_change",
+        "m",
+        ("delta_swe", "dswe", "change_in_swe", "change_in_snow_water_equivalent"),
+        units=_WATER,
+    ),
+    *(Quantity(name, units={"m": 1.0}) for name in ("x", "y", "easting", "northing")),
+    Quantity("longitude", "degrees", ("lon",), low=-180, high=360, units={"deg": 1.0}),
+    Quantity("latitude", "degrees", ("lat",), low=-90, high=90, units={"deg": 1.0}),
 )
 QUANTITIES = {known.name: known for known in _KNOWN}
 
@@ -103,28 +115,54 @@ def quantity(name: str) -> Quantity:
     return QUANTITIES.get(name) or Quantity(name)
 
 
-def _words(name: str) -> list[str]:
-    spelt_out = name.casefold().replace("%", " percent").replace("°", " deg")
-    return re.findall(r"[^\W_]+", spelt_out)
-
-
 def _key(name: str) -> str:
-    return "".join(_words(name))
+    return "".join(words_of(name))
 
 
-_SPELLINGS = {
-    _key(spelling) + suffix: (known.name, factor)
+# NRCS adds when a value was read, as in "SNWD.I-1 (in)" and "Snow Depth (in) Start of Day Values".
+_READING = re.compile(r"(?<=wteq|snwd) [idh] \d\b| (start|end) of (day|month|period)( values?)?$")
+_STEMS = {
+    _key(stem): (known, stem in known.codes)
     for known in _KNOWN
-    for spelling in (known.name, *known.aliases)
-    for suffix, factor in {"": 1.0, **known.suffixes}.items()
+    for stem in (known.name, *known.aliases, *known.codes)
 }
+_STEM = re.compile(f"({'|'.join(sorted(_STEMS, key=len, reverse=True))})(.*)")
+
+
+def plain_words(name: str) -> list[str]:
+    return _READING.sub("", " ".join(words_of(name))).split()
+
+
+class Spelling(NamedTuple):
+    """What a name says: a known quantity, and the symbol of its unit or nothing."""
+
+    quantity: Quantity
+    unit: str
+    is_code: bool
+
+
+def spelling_of(name: str) -> Spelling | None:
+    words = plain_words(name)
+    if not (found := _STEM.match("".join(words))):
+        return None
+    (known, is_code), rest = _STEMS[found[1]], found[2]
+    if not rest:
+        return Spelling(known, "", is_code)
+    # The unit as its own words, or run on as in DepthCm. "Depth in cm" has a word between.
+    tails = (" ".join(words[at:]) for at in range(max(0, len(words) - 4), len(words)))
+    unit = next((tail for tail in tails if tail.replace(" ", "") == rest), rest)
+    symbol = unit_symbol(re.sub(r"^in (?=.)", "", unit))
+    # amplitude_1 is one of several amplitudes.
+    if symbol in known.units and not rest.isdigit():
+        return Spelling(known, symbol, is_code)
+    return None
 
 
 def identify(column: str) -> tuple[str, float]:
-    """A column's canonical name, and the factor that brings its values to the canonical unit."""
-    words = _words(column)
-    key = "".join([*words[:-1], *map(unit_symbol, words[-1:])])
-    return _SPELLINGS.get(key) or ("_".join(words), 1.0)
+    """A column's canonical name, and the factor from the unit that the name gives it."""
+    if spelling := spelling_of(column):
+        return spelling.quantity.name, spelling.quantity.units.get(spelling.unit, 1.0)
+    return "_".join(words_of(column)), 1.0
 
 
 class Match(NamedTuple):
@@ -136,12 +174,16 @@ class Match(NamedTuple):
 
 def find_column(columns: Sequence[str], feature: str) -> Match | None:
     """The one column that holds a canonical feature, or None."""
-    wanted = _key(feature)
-    found = [
-        Match(position, factor)
-        for position, (name, factor) in enumerate(map(identify, columns))
-        if _key(name) == wanted
-    ]
+    if feature in QUANTITIES:
+        spelt = {
+            Match(position, spelling.quantity.units.get(spelling.unit, 1.0)): spelling.is_code
+            for position, spelling in enumerate(map(spelling_of, columns))
+            if spelling and spelling.quantity.name == feature
+        }
+        found = [match for match, is_code in spelt.items() if not is_code] or list(spelt)
+    else:
+        wanted = _key(feature)
+        found = [Match(at, 1.0) for at, name in enumerate(columns) if _key(name) == wanted]
     if len(found) > 1:
         given = " and ".join(repr(columns[match.column]) for match in found[:5])
         raise FeatureError(f"{feature} is given twice, as {given}. Keep one.", [feature])
@@ -160,7 +202,8 @@ def _match(columns: tuple[str, ...], features: tuple[str, ...]) -> tuple[Match, 
     if absent := [feature for feature, match in matches.items() if match is None]:
         given = quoted(columns) or "none"
         raise MissingFeaturesError(
-            f"Missing {', '.join(map(_with_aliases, absent))}. The columns given are: {given}.",
+            f"Missing {', '.join(map(_with_aliases, absent))}. The columns given are: {given}."
+            + "".join(_near_miss(columns, feature) for feature in absent),
             absent,
             columns,
         )
@@ -168,6 +211,15 @@ def _match(columns: tuple[str, ...], features: tuple[str, ...]) -> tuple[Match, 
 
 
 _remembered_match = lru_cache(maxsize=256)(_match)
+
+
+def _near_miss(columns: Sequence[str], feature: str) -> str:
+    for column in columns[:1000]:
+        stem, *brackets = re.split(r"[(\[]", column, maxsplit=1)
+        if brackets and feature in QUANTITIES and identify(stem)[0] == feature:
+            units = ", ".join(QUANTITIES[feature].units)
+            return f" {column[:60]!r} does not end in a unit of {feature}: {units}."
+    return ""
 
 
 def _with_aliases(feature: str) -> str:

@@ -93,6 +93,12 @@ def as_text(column: Column, decimal_mark: str = ".") -> pa.Array:
     return text
 
 
+def distinct_text(column: Column) -> tuple[list[str], Array]:
+    """The different cells as text, and which of them each row has."""
+    encoded = as_text(column).dictionary_encode()
+    return encoded.dictionary.to_pylist(), buffers.to_numpy(encoded.indices, np.int64)
+
+
 def _cell_text(cell: Any) -> str:
     if cell is None or cell is ABSENT:
         return ""

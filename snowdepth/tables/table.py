@@ -9,6 +9,8 @@ from snowdepth.tables.formats import Format
 
 # A list of Python values, a NumPy array, or an Arrow array (chunked or not).
 Column: TypeAlias = Any
+# Each is a column's name, the place that states its unit, and that unit.
+Units: TypeAlias = tuple[tuple[str, str, str], ...]
 # The cell of a JSON row that leaves a key out. It is a null that can be told by its identity.
 ABSENT = float("nan")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -42,6 +44,11 @@ class Table:
     schema: Any = None
     # Rows before this block of a longer table, so that a message can name the right row.
     first_row: int = 0
+    # Units stated apart from the names, as by a row under the header.
+    units: Units = ()
+    # The column of shapes that a GIS format or a GeoDataFrame declares, and its CRS if known.
+    geometry: str | None = None
+    crs: str | None = None
 
     def slice(self, start: int, stop: int) -> "Table":
         columns = [column[start:stop] for column in self.columns]

@@ -10,9 +10,10 @@ import numpy as np
 
 from snowdepth.arrays import Floats, Values
 from snowdepth.errors import FeatureError, MissingFeaturesError, TableError
-from snowdepth.features.quantities import NODATA, Match, find_column, match_features
+from snowdepth.features.quantities import NODATA, find_column, match_features
 from snowdepth.kernels.jit import kernel
-from snowdepth.tables.table import ABSENT, Table, remembered
+from snowdepth.tables.table import ABSENT, Table, Units, remembered
+from snowdepth.tables.units import Source, find_source, row_factors
 
 _NUMBERS = frozenset({float, int})
 
@@ -23,11 +24,14 @@ def read_values(table: Table, features: tuple[str, ...]) -> Values:
     if table.keyed_rows and not rows:
         return values
     factors = {}
-    for at, matches in enumerate(locate(table.names, features, table.keyed_rows)):
-        if len(matches) > 1:
-            values[at] = _merge_spellings(table, features[at], matches)
+    for at, sources in enumerate(locate(table.names, features, table.keyed_rows, table.units)):
+        if len(sources) > 1:
+            values[at] = _merge_spellings(table, features[at], sources)
             continue
-        position, factor = matches[0]
+        position, factor, unit_columns = source = sources[0]
+        if unit_columns:
+            values[at] = _read_source(table, features[at], source)
+            continue
         _read_numbers(table, position, values[at])
         if factor != 1:
             factors[at] = factor
@@ -35,6 +39,16 @@ def read_values(table: Table, features: tuple[str, ...]) -> Values:
     for at, factor in factors.items():
         values[at] *= factor
     return values
+
+
+def read_quantity(table: Table, position: int, feature: str) -> Floats:
+    """A column of any name as a known quantity, in the canonical unit."""
+    return _read_source(table, feature, find_source(table.names, table.units, position, feature))
+
+
+def _read_source(table: Table, feature: str, source: Source) -> Floats:
+    values = read_column(table, source.column)
+    return values * row_factors(table, feature, source, ~np.isnan(values))
 
 
 def read_column(
@@ -58,24 +72,31 @@ def read_text(table: Table, position: int, limit: int | None = None) -> list[str
 
 @remembered
 def locate(
-    names: tuple[str, ...], features: tuple[str, ...], keyed_rows: bool
-) -> list[list[Match]]:
+    names: tuple[str, ...], features: tuple[str, ...], keyed_rows: bool, units: Units = ()
+) -> list[list[Source]]:
     """Each feature's columns: one, except in a list of objects, which may spell it many ways."""
+    return [
+        [find_source(names, units, position, feature) for position in positions]
+        for feature, positions in zip(
+            features, _positions(names, features, keyed_rows), strict=True
+        )
+    ]
+
+
+def _positions(
+    names: tuple[str, ...], features: tuple[str, ...], keyed_rows: bool
+) -> list[list[int]]:
     try:
-        return [[match] for match in match_features(names, features)]
+        return [[match.column] for match in match_features(names, features)]
     except FeatureError as error:
         if isinstance(error, MissingFeaturesError) or not keyed_rows:
             raise
     found = [
-        [
-            Match(position, match.factor)
-            for position, name in enumerate(names)
-            if (match := find_column((name,), feature))
-        ]
+        [position for position, name in enumerate(names) if find_column((name,), feature)]
         for feature in features
     ]
     # With one spelling of each left, this reports the features that no row has.
-    repeats = {match.column for matches in found for match in matches[1:]}
+    repeats = {position for positions in found for position in positions[1:]}
     match_features(tuple(n for at, n in enumerate(names) if at not in repeats), features)
     return found
 
@@ -111,10 +132,11 @@ def _read_numbers(table: Table, position: int, out: Any, refuse_ambiguous: bool 
         )
 
 
-def _merge_spellings(table: Table, feature: str, matches: list[Match]) -> Floats:
+def _merge_spellings(table: Table, feature: str, sources: list[Source]) -> Floats:
     merged = np.full(table.rows, np.nan)
     source = np.full(table.rows, -1)
-    for position, factor in matches:
+    for each in sources:
+        position = each.column
         given = np.array([cell is not ABSENT for cell in table.columns[position]])
         if len(twice := np.flatnonzero(given & (source >= 0))):
             names = f"{table.names[source[twice[0]]]!r} and {table.names[position]!r}"
@@ -123,5 +145,5 @@ def _merge_spellings(table: Table, feature: str, matches: list[Match]) -> Floats
                 f"{feature} is given twice in row {row:,}, as {names}. Keep one.", [feature]
             )
         source[given] = position
-        merged[given] = read_column(table, position)[given] * factor
+        merged[given] = _read_source(table, feature, each)[given]
     return merged

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from snowdepth.arrays import Array, Floats, Values
 from snowdepth.errors import FeatureError
 from snowdepth.features.checks import check_columns, check_row, limits_of, screen
-from snowdepth.features.quantities import identify
+from snowdepth.features.quantities import match_features
 from snowdepth.predictors.network import Layer
 from snowdepth.tables.dataframes import frame_table
 from snowdepth.tables.values import read_values
@@ -41,7 +41,8 @@ class NamedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def factors(self) -> Floats:
         """The canonical units in one unit of each output."""
-        return np.array([identify(column)[1] for column in self.columns or self.features])
+        matches = match_features(tuple(self.columns or self.features), tuple(self.features))
+        return np.array([match.factor for match in matches])
 
     def transform(self, rows: Any) -> Any:
         if isinstance(rows, pd.DataFrame):

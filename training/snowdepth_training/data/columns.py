@@ -26,7 +26,9 @@ from snowdepth.tables.values import read_column
 from snowdepth.wording import option, quoted
 from snowdepth_training.data.subsample import sample_rows
 
-_DEPTH_UNITS = QUANTITIES[TARGET].suffixes
+_DEPTH_UNITS = QUANTITIES[TARGET].units
+# Known quantities that are features whatever their values are.
+_MEASURED = QUANTITIES.keys() - COORDINATES - {"swe", "swe_change"}
 # Matched against a name's words, joined by underscores.
 _NOT_FEATURES = {
     "an id or an index": r"(.*_)?(id|fid|oid|uid|objectid|key|no|nr|num|number|fold|split)"
@@ -115,7 +117,7 @@ def _reason_in_name(column: str) -> str | None:
         return "the scene's provenance"
     if name in (TARGET, OBSERVED):
         return "another depth"
-    if name in QUANTITIES and name not in COORDINATES:
+    if name in _MEASURED:
         return None
     words = identify(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column))[0]  # SiteID is site_id
     return next((why for why, form in _NOT_FEATURES.items() if re.fullmatch(form, words)), None)
@@ -123,7 +125,7 @@ def _reason_in_name(column: str) -> str | None:
 
 def _reason_in_values(name: str, values: Floats, depth: Floats) -> str | None:
     usable = np.abs(values) <= LARGEST
-    if name in QUANTITIES:
+    if name in _MEASURED:
         return "empty" if np.isnan(values).all() else None
     if np.isinf(values).sum() > usable.sum():
         return "not numbers"
