@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from snowdepth.scenes.mapping import map_scene
     from snowdepth.scenes.sampling import sample_scene
     from snowdepth.scenes.scene import open_scene
-    from snowdepth.scenes.simulation import simulate_scene
+    from snowdepth.scenes.simulation.pair import simulate_scene
     from snowdepth.store.folder import load
 
 __all__ = [
@@ -33,7 +33,7 @@ _HOMES = {
     "sample_scene": "snowdepth.scenes.sampling",
     "map_scene": "snowdepth.scenes.mapping",
     "evaluate_map": "snowdepth.scenes.evaluation",
-    "simulate_scene": "snowdepth.scenes.simulation",
+    "simulate_scene": "snowdepth.scenes.simulation.pair",
 }
 
 
