@@ -1,6 +1,7 @@
 """What `sample`, `map` and `evaluate` share: the flags that name a scene, and the printing."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import click
@@ -23,7 +24,23 @@ def _pairs(
     return layers
 
 
-products = click.argument("products", nargs=-1, type=EXISTING_FILE, metavar="[PRODUCT]...")
+def _names(context: click.Context, option: click.Parameter, given: str | None) -> list[str] | None:
+    if given is None:
+        return None
+    names = given.casefold().replace(",", " ").split()
+    return [] if names == ["none"] else names
+
+
+PRODUCT = click.Path(exists=True, path_type=Path)
+products = click.argument("products", nargs=-1, type=PRODUCT, metavar="[PRODUCT]...")
+# Its value is open_scene's `corrections`.
+corrections = click.option(
+    "--corrections",
+    metavar="NAMES",
+    callback=_names,
+    help="The screens to subtract from a GUNW's phase: none, or some of "
+    "ionosphere,troposphere,tides. Default: all that it holds.",
+)
 layers = click.option(
     "--layer",
     "-l",
@@ -31,7 +48,8 @@ layers = click.option(
     multiple=True,
     metavar="NAME=FILE[:BAND]",
     callback=_pairs,
-    help="A raster that holds one feature. BAND is a number or a band's name. Repeat for each.",
+    help="A raster that holds one feature. BAND is a number, a band's name or a NetCDF "
+    "variable. Repeat for each.",
 )
 spacing = click.option(
     "--spacing",

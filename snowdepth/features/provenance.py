@@ -11,6 +11,8 @@ from contextlib import suppress
 from pydantic import BaseModel, ConfigDict
 
 PREFIX = "scene_"
+# The screens that can be subtracted from a product's phase.
+CORRECTIONS = ("ionosphere", "troposphere", "tides")
 
 
 class Provenance(BaseModel):
@@ -23,25 +25,30 @@ class Provenance(BaseModel):
     wavelength: float | None = None  # m
     polarization: str | None = None
     dates: tuple[str, ...] = ()  # ISO 8601; a month, such as 2017-02, where the day is not known
+    corrections: tuple[str, ...] = ()  # what was subtracted from the phase; empty for nothing
     simulated: bool = False
 
     def labels(self) -> dict[str, str]:
         """What is known, as the text of columns or tags."""
         known = self.model_dump() | {
             "dates": "/".join(self.dates),
+            "corrections": "/".join(self.corrections),
             "simulated": "true" if self.simulated else None,
         }
         return {PREFIX + field: str(value) for field, value in known.items() if value}
 
     def interferogram(self) -> str:
         wavelength = f"{100 * self.wavelength:.1f} cm" if self.wavelength else None
-        parts = (self.sensor, self.polarization, wavelength, " to ".join(self.dates))
+        less = f"less {' and '.join(self.corrections)}" if self.corrections else None
+        parts = (self.sensor, self.polarization, wavelength, " to ".join(self.dates), less)
         return ", ".join(filter(None, parts)) or "unknown"
 
     def differs_from(self, model: "Provenance") -> bool:
         """Whether this is known not to be the interferogram that a model was trained on."""
         names = ((self.sensor, model.sensor), (self.polarization, model.polarization))
         if any(ours and its and ours.casefold() != its.casefold() for ours, its in names):
+            return True
+        if self.sensor and model.sensor and set(self.corrections) != set(model.corrections):
             return True
         if (
             self.wavelength
@@ -83,5 +90,6 @@ def read_labels(labels: Mapping[str, Collection[str]]) -> Provenance:
         wavelength=length("wavelength"),
         polarization=only("polarization"),
         dates=tuple(date.strip() for pair in pairs for date in pair.split("/")),
+        corrections=tuple((only("corrections") or "").replace("/", " ").split()),
         simulated=bool(marks - {"false", "no", "0", "0.0"}),
     )

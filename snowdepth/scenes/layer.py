@@ -3,8 +3,9 @@
 import os
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from rasterio.windows import Window
@@ -17,13 +18,24 @@ from snowdepth.scenes.grid import Grid
 File: TypeAlias = str | os.PathLike[str]
 
 WRAPPED_PHASE = "wrapped_phase"
-_WRAPPED_SPELLINGS = re.compile(r"(wrapped_?phase|wrapped|int|interferogram)(_rad)?")
+# The number of the region in which a pixel's phase was unwrapped. Each has its own offset.
+COMPONENT = "connected_component"
+NO_COMPONENT = (0, 65535)  # not reliably unwrapped, and the fill
+# Of the unit vector from the ground to the sensor.
+LOOK_EAST, LOOK_NORTH = "look_east", "look_north"
+# Layers that say how the radar saw the ground, and are not features.
+AUXILIARY = (COMPONENT, LOOK_EAST, LOOK_NORTH)
+_SPELLINGS = {
+    WRAPPED_PHASE: re.compile(r"(wrapped_?phase|wrapped|int|interferogram)(_rad)?"),
+    COMPONENT: re.compile(r"conn(ect|ected)?_?comp(onents?)?"),
+}
 
 
 def identify_layer(name: str) -> tuple[str, float]:
     """A layer's canonical name, and the factor to its canonical unit."""
     canonical, factor = identify(name)
-    return WRAPPED_PHASE if _WRAPPED_SPELLINGS.fullmatch(canonical) else canonical, factor
+    spelt = (each for each, spellings in _SPELLINGS.items() if spellings.fullmatch(canonical))
+    return next(spelt, canonical), factor
 
 
 def is_wrapped(name: str) -> bool:
@@ -39,10 +51,20 @@ class Layer(ABC):
     file: str
     grid: Grid
     provenance: Provenance
+    # Whether the values are codes, which must not be averaged.
+    is_classes: bool = field(default=False, kw_only=True)
+    # For a direction, the two values at which its circle closes, such as 0 and 360.
+    circle: tuple[float, float] | None = field(default=None, kw_only=True)
+    # For an incidence angle: whether it takes no account of the ground's slope.
+    to_ellipsoid: bool = field(default=False, kw_only=True)
 
     @abstractmethod
     def read(self, window: Window) -> Array:
         """Pixels in the canonical unit, NaN where missing. Wrapped phase may be complex."""
+
+    def with_corrections(self, names: Collection[str]) -> Self:
+        """The layer with just these screens subtracted, as far as its product holds them."""
+        return self
 
     def cached_bytes(self, metres: float) -> float:
         """What GDAL must keep so that a row of windows this tall decodes no block twice."""

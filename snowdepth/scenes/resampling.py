@@ -2,12 +2,14 @@
 
 A pixel is the area-weighted mean of the source under a box the size of its footprint. The box is
 never less than one source pixel, which makes it bilinear interpolation when going finer.
+Directions are averaged on their circle. Classes take the one that covers most of the footprint.
 
 GDAL's warper is not used, since its result depends on the window: it fits its approximate
 transform and its scale to each one. Here a pixel's value follows from its own position alone.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from rasterio.windows import Window
@@ -27,6 +29,7 @@ _MOST_SOURCE_PIXELS = 2**22
 _ALIGNED = 1e-3
 # Lidar noise dips below 0 on bare ground, and leaving the dips out of a mean would bias it.
 _LOWEST_DEPTH = -10.0  # m
+_LEVEL = -1.0
 
 
 def read_onto(layer: Layer, grid: Grid, window: Window) -> Array:
@@ -92,6 +95,8 @@ def _read_boxes(layer: Layer, boxes: Floats) -> Array:
         halves = map(np.ascontiguousarray, np.array_split(boxes, 2, axis))
         return np.concatenate([_read_boxes(layer, half) for half in halves], axis)
     source = layer.read(Window(left, top, right - left, bottom - top))
+    if layer.is_classes:
+        return _box_modes(np.ascontiguousarray(source, np.float64), left, top, boxes)
     known = quantity(layer.name)
     low = _LOWEST_DEPTH if layer.name == TARGET else known.low
 
@@ -100,11 +105,26 @@ def _read_boxes(layer: Layer, boxes: Floats) -> Array:
             np.ascontiguousarray(pixels, np.float64), left, top, boxes, low, known.high
         )
 
-    if not is_wrapped(layer.name):
-        return mean(source)
-    # As plain numbers, 3.1 and -3.1 rad would average to 0 and not to pi.
-    phasors = source if np.iscomplexobj(source) else np.exp(1j * source.astype(np.float64))
-    return np.arctan2(mean(phasors.imag), mean(phasors.real))
+    if np.iscomplexobj(source):
+        return np.arctan2(mean(source.imag), mean(source.real))
+    circle = (-math.pi, math.pi) if is_wrapped(layer.name) else layer.circle
+    return _mean_direction(source.astype(np.float64), circle, mean) if circle else mean(source)
+
+
+def _mean_direction(
+    source: Floats, circle: tuple[float, float], mean: Callable[[Array], Floats]
+) -> Floats:
+    """As plain numbers, 359 and 1 degrees would average to 180 and not to 0."""
+    start, turn = circle[0], circle[1] - circle[0]
+    # ArcGIS gives level ground an aspect of -1, which is no direction.
+    level = (source == _LEVEL) & (start == 0)
+    radians = np.where(level, np.nan, source) * (math.tau / turn)
+    angle = np.arctan2(mean(np.sin(radians)), mean(np.cos(radians))) * (turn / math.tau)
+    # Rounded, so that a hair west of north is 0 and not 360.
+    angle = (angle - start).round(12) % turn + start
+    if level.any():
+        angle[np.isnan(angle) & ~np.isnan(mean(source))] = _LEVEL
+    return np.asarray(angle)
 
 
 @kernel
@@ -186,3 +206,42 @@ def _box_means(
         if finer or area > 0.499 * (x1 - x0) * (y1 - y0):
             means[pixel] = min(max(total / area, low), high)
     return means.reshape(boxes.shape[0], boxes.shape[1])
+
+
+@kernel
+def _box_modes(source: Floats, left: int, top: int, boxes: Floats) -> Floats:
+    """The class under the centre (going finer), or that of most area, the lowest in a tie."""
+    right, bottom = left + source.shape[1], top + source.shape[0]
+    modes = np.full(boxes.shape[0] * boxes.shape[1], np.nan)
+    classes = np.unique(source.ravel()[~np.isnan(source.ravel())])
+    areas, met = np.zeros(len(classes)), np.empty(len(classes), np.int64)
+    for pixel, box in enumerate(boxes.reshape(-1, 4)):
+        x, y = box[0], box[1]
+        (x0, x1), (y0, y1) = _reach(x, box[2]), _reach(y, box[3])
+        if not (x1 > left and y1 > top and x0 < right and y0 < bottom):
+            continue
+        if box[2] * box[3] < 1.01:
+            if left <= x < right and top <= y < bottom:
+                modes[pixel] = source[int(y) - top, int(x) - left]
+            continue
+        count = 0
+        for row in range(int(max(y0, top)), math.ceil(min(y1, bottom))):
+            tall = min(y1, row + 1) - max(y0, row)
+            for column in range(int(max(x0, left)), math.ceil(min(x1, right))):
+                value = source[row - top, column - left]
+                weight = tall * (min(x1, column + 1) - max(x0, column))
+                if value == value and weight > 0:
+                    which = np.searchsorted(classes, value)
+                    if areas[which] == 0:
+                        met[count] = which
+                        count += 1
+                    areas[which] += weight
+        most = area = 0.0
+        for which in np.sort(met[:count]):
+            if areas[which] > most + 1e-6:
+                most, modes[pixel] = areas[which], classes[which]
+            area += areas[which]
+            areas[which] = 0
+        if area <= 0.499 * (x1 - x0) * (y1 - y0):
+            modes[pixel] = np.nan
+    return modes.reshape(boxes.shape[0], boxes.shape[1])

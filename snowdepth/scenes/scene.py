@@ -1,7 +1,8 @@
 """Named layers, seen on one grid."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
@@ -10,16 +11,14 @@ from rasterio.windows import Window
 
 from snowdepth.arrays import Floats
 from snowdepth.errors import MissingFeaturesError, OutputError
-from snowdepth.features.provenance import PREFIX, Provenance
-from snowdepth.features.quantities import TARGET
+from snowdepth.features.provenance import Provenance
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid
-from snowdepth.scenes.layer import WRAPPED_PHASE, File, Layer, Product
+from snowdepth.scenes.layer import AUXILIARY, WRAPPED_PHASE, File, Layer, identify_layer
 from snowdepth.scenes.layer_checks import survey
-from snowdepth.scenes.readers.raster import open_raster
-from snowdepth.scenes.readers.uavsar import open_ground_range, open_uavsar
+from snowdepth.scenes.readers.inputs import PRODUCTS, open_inputs
 from snowdepth.scenes.resampling import read_onto
-from snowdepth.tables.coordinates import COORDINATES, DEGREES
+from snowdepth.tables.coordinates import DEGREES
 from snowdepth.wording import option
 
 # The first of these that a scene has sets its grid, so the order of the layers does not.
@@ -36,6 +35,36 @@ class Scene:
     provenance: Provenance
     notes: list[str]
     absent: dict[str, str]
+    # Those of AUXILIARY that the scene has. `read` gives them only when they are named.
+    auxiliary: dict[str, Layer] = field(default_factory=dict)
+
+    @property
+    def passes(self) -> tuple[datetime, datetime] | None:
+        """The reference and the secondary pass, in UTC. A day without a time is its midnight."""
+        try:
+            reference, secondary = (
+                time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+                for time in map(datetime.fromisoformat, self.provenance.dates)
+            )
+        except ValueError:
+            return None
+        return reference, secondary
+
+    @property
+    def incidence_is_local(self) -> bool:
+        """Whether it has an `incidence_angle` to the slope, as a plain raster is taken to be."""
+        incidence = self.layers.get("incidence_angle")
+        return incidence is not None and not incidence.to_ellipsoid
+
+    def with_corrections(self, names: Collection[str]) -> Self:
+        """The scene with just these screens subtracted from its phase, as a model's record says.
+
+        A screen that the product does not hold cannot be, so the new scene's
+        `provenance.corrections` says what was. Closing either scene closes the files of both.
+        """
+        layers = {name: layer.with_corrections(names) for name, layer in self.layers.items()}
+        provenance = self.provenance.model_copy(update={"corrections": _corrections(layers)})
+        return replace(self, layers=layers, provenance=provenance)
 
     def read(self, names: Sequence[str] | None = None, window: Window | None = None) -> Floats:
         """Shape (layers, rows, columns), in canonical units with NaN where missing."""
@@ -44,8 +73,8 @@ class Scene:
         self._require(names)
         pixels = np.empty((len(names), window.height, window.width))
         for plane, name in zip(pixels, names, strict=True):
-            if name in self.layers:
-                plane[:] = read_onto(self.layers[name], self.grid, window)
+            if layer := self._find(name):
+                plane[:] = read_onto(layer, self.grid, window)
             else:
                 rows, columns = np.mgrid[window.toslices()].reshape(2, -1) + 0.5
                 plane.flat = self.coordinates(columns, rows)[name]
@@ -63,20 +92,25 @@ class Scene:
     def check(self, names: Sequence[str]) -> None:
         """Refuse layers that are absent, elsewhere on Earth, or in the wrong unit."""
         self._require(names)
-        for name in self.layers:
-            # NISAR's incidence is taken at the elevation layer's heights.
+        for name, layer in (self.layers | self.auxiliary).items():
+            # NISAR's cubes are read at the elevation layer's heights.
             if name in names or (name == "elevation" and self.provenance.sensor == "NISAR"):
-                survey(self.layers[name], self.grid, self.grid_source)
+                survey(layer, self.grid, self.grid_source)
 
     def check_output(self, path: Path, *other_inputs: File) -> None:
-        for file in (*(layer.file for layer in self.layers.values()), *other_inputs):
+        layers = self.layers | self.auxiliary
+        for file in (*(layer.file for layer in layers.values()), *other_inputs):
             if path.exists() and Path(file).exists() and path.samefile(file):
                 raise OutputError(f"{path} is one of the inputs. Give the output another name.")
+
+    def _find(self, name: str) -> Layer | None:
+        # A model may name an auxiliary layer as a feature, under any of its spellings.
+        return self.layers.get(name) or self.auxiliary.get(identify_layer(name)[0])
 
     def _require(self, names: Sequence[str]) -> None:
         # A model may have been trained on the coordinates that `sample` wrote.
         derived = (*DEGREES, *(("x", "y") if self.grid.is_in_metres else ()))
-        if lacking := [name for name in names if name not in (*self.layers, *derived)]:
+        if lacking := [name for name in names if name not in derived and not self._find(name)]:
             reasons = "".join(f" {self.absent[name]}" for name in lacking if name in self.absent)
             layer = option("layers", {lacking[0]: "FILE"})
             raise MissingFeaturesError(
@@ -93,80 +127,51 @@ class Scene:
         self.close()
 
     def close(self) -> None:
-        for layer in self.layers.values():
+        for layer in (self.layers | self.auxiliary).values():
             layer.close()
 
 
 def open_scene(
-    *products: File, layers: Mapping[str, File] | None = None, spacing: float | None = None
+    *products: File,
+    layers: Mapping[str, File] | None = None,
+    spacing: float | None = None,
+    corrections: Collection[str] | None = None,
 ) -> Scene:
-    """Open UAVSAR `.ann` or NISAR `.h5` products, and rasters by feature name.
+    """Open radar products, and rasters by feature name.
 
-    A raster is FILE or FILE:BAND, and replaces a product's layer of the same name. The grid is
-    the radar's, or else the first layer's; `spacing` changes its pixels to that many metres.
+    A product is a UAVSAR `.ann`, a NISAR `.h5`, a HyP3 folder or zip, or a folder of GeoTIFFs named
+    for their layers. A raster is FILE or FILE:BAND, and replaces a product's layer of the same
+    name. The grid is the radar's, or else the first layer's; `spacing` changes its pixels to that
+    many metres. `corrections` names the screens to subtract from a GUNW's phase: by default all
+    that it holds, and with `[]` none.
     """
-    named = _by_name([_open_layer(name, file) for name, file in (layers or {}).items()])
-    opened = [_open_product(Path(path).expanduser(), named.get("elevation")) for path in products]
-    held = [layer for product in opened for layer in product.layers if layer.name not in named]
-    if not (everything := _by_name(held) | named):
-        raster = option("layers", {"NAME": "FILE"})
-        raise SceneError(f"Give a UAVSAR .ann, a NISAR .h5, or at least one {raster}.")
-    source = everything[next(name for name in (*_RADAR, *everything) if name in everything)]
+    opened = open_inputs(products, layers or {}, corrections)
+    features = {layer.name: layer for layer in opened.layers if layer.name not in AUXILIARY}
+    if not features:
+        raise SceneError(f"Give {PRODUCTS}, or at least one {option('layers', {'NAME': 'FILE'})}.")
+    source = features[next(name for name in (*_RADAR, *features) if name in features)]
     grid = source.grid if spacing is None else source.grid.with_spacing(spacing)
-    return Scene(
-        everything,
-        grid,
-        source,
-        _provenance(everything, grid),
-        [note for product in opened for note in product.notes],
-        {name: reason for product in opened[::-1] for name, reason in product.absent.items()},
-    )
-
-
-def _open_layer(name: str, file: File) -> Layer:
-    layer = open_ground_range(name, Path(file).expanduser()) or open_raster(name, file)
-    if layer.name == TARGET:
-        raise SceneError(
-            f"{name} is what the model estimates. Give lidar as {option('target')}, or name the "
-            "layer for its source, such as sentinel1_depth."
-        )
-    if not layer.name or layer.name in COORDINATES or layer.name.startswith(PREFIX):
-        raise SceneError(
-            f"{name!r} cannot name a layer. Use a word that is not a coordinate's name or scene_*."
-        )
-    return layer
-
-
-def _open_product(path: Path, elevation: Layer | None) -> Product:
-    if not path.is_file():
-        raise SceneError(f"{path} does not exist.")
-    if path.suffix.lower() == ".ann":
-        return open_uavsar(path)
-    if path.suffix.lower() in (".h5", ".hdf5"):
-        # Imported here so that other scenes do not wait for h5py and SciPy.
-        from snowdepth.scenes.readers.nisar import open_gunw
-
-        return open_gunw(path, elevation)
-    if path.suffix == ".inc" and (layer := open_ground_range("incidence_angle", path)):
-        return Product([layer])
-    raster = option("layers", {"NAME": str(path)})
-    raise SceneError(f"{path} is not a UAVSAR .ann or a NISAR .h5. Give a raster as {raster}.")
-
-
-def _by_name(layers: list[Layer]) -> dict[str, Layer]:
-    named: dict[str, Layer] = {}
-    for layer in layers:
-        if (first := named.setdefault(layer.name, layer)) is not layer:
-            raise SceneError(
-                f"{layer.name} is given twice, by {first.file} and by {layer.file}. Keep one."
-            )
-    return named
+    auxiliary = {layer.name: layer for layer in opened.layers if layer.name in AUXILIARY}
+    provenance = _provenance(features, grid)
+    return Scene(features, grid, source, provenance, opened.notes, opened.absent, auxiliary)
 
 
 def _provenance(layers: dict[str, Layer], grid: Grid) -> Provenance:
     """The interferogram is the phase layer's; without phase, that of the first layer with one."""
     phases = [layers[name] for name in ("unwrapped_phase", WRAPPED_PHASE) if name in layers]
-    known = (each.provenance for each in (*phases, *layers.values()))
+    known = [each.provenance for each in (*phases, *layers.values())]
     first = next((each for each in known if each.sensor or each.dates), Provenance())
     simulated = any(layer.provenance.simulated for layer in layers.values())
-    return first.model_copy(update={"grid_spacing": grid.spacing, "simulated": simulated})
+    return first.model_copy(
+        update={
+            "grid_spacing": grid.spacing,
+            "wavelength": known[0].wavelength or first.wavelength,
+            "corrections": _corrections(layers),
+            "simulated": simulated,
+        }
+    )
+
+
+def _corrections(layers: dict[str, Layer]) -> tuple[str, ...]:
+    phase = layers.get("unwrapped_phase")
+    return phase.provenance.corrections if phase else ()

@@ -1,5 +1,8 @@
 """Small simulated rasters and radar products, written as the real ones are."""
 
+import shutil
+from pathlib import Path
+
 import h5py
 import numpy as np
 import rasterio
@@ -93,10 +96,16 @@ def cube_degrees(height, y, x):
 
 
 def write_gunw(path, polarization="HH", shape=(6, 8), changes=None):
-    """A GUNW built from the specification's tables. `changes` replace datasets; None drops one."""
+    """A GUNW built from the specification's tables. `changes` replace datasets; None drops one.
+
+    It has screens and a version only if `changes` give them. A cube may be given as a function of
+    height, y and x. The sensor is due west.
+    """
     group, cube = f"{UNWRAPPED}/{polarization}", f"{GUNW}/metadata/radarGrid"
     heights = np.arange(-500.0, 4001, 500)
-    y, x = NORTH + 500 - 500.0 * np.arange(5), WEST - 500 + 500.0 * np.arange(5)
+    down, across = (500.0 * np.arange(max(5, 4 + count * 80 // 500)) for count in shape)
+    y, x = NORTH + 500 - down, WEST - 500 + across
+    degrees = cube_degrees(*np.ix_(heights, y, x))
     start = "/science/LSAR/identification/{}ZeroDopplerStartTime".format
     datasets = {
         f"{group}/unwrappedPhase": np.full(shape, -8.8, np.float32),
@@ -109,7 +118,14 @@ def write_gunw(path, polarization="HH", shape=(6, 8), changes=None):
         f"{group}/yCoordinateSpacing": -80.0,
         f"{group}/projection": np.uint32(32612),
         f"{GUNW}/grids/frequencyA/centerFrequency": 1.239e9,
-        f"{cube}/incidenceAngle": cube_degrees(*np.ix_(heights, y, x)).astype(np.float32),
+        f"{cube}/incidenceAngle": degrees.astype(np.float32),
+        f"{cube}/losUnitVectorX": -np.sin(np.radians(degrees)).astype(np.float32),
+        f"{cube}/losUnitVectorY": np.zeros(degrees.shape, np.float32),
+        f"{group}/ionospherePhaseScreen": None,
+        f"{cube}/wetTroposphericPhaseScreen": None,
+        f"{cube}/hydrostaticTroposphericPhaseScreen": None,
+        f"{cube}/slantRangeSolidEarthTidesPhase": None,
+        "/science/LSAR/identification/productSpecificationVersion": None,
         f"{cube}/heightAboveEllipsoid": heights,
         f"{cube}/yCoordinates": y,
         f"{cube}/xCoordinates": x,
@@ -119,5 +135,36 @@ def write_gunw(path, polarization="HH", shape=(6, 8), changes=None):
     with h5py.File(path, "w") as file:
         for name, data in datasets.items():
             if (data := (changes or {}).get(name.rpartition("/")[2], data)) is not None:
+                if callable(data):
+                    data = np.broadcast_to(data(*np.ix_(heights, y, x)), degrees.shape)
                 file[name] = data
     return path
+
+
+HYP3 = "S1AA_20210203T131820_20210215T131821_VVP012_INT80_G_ueF_0000"
+
+
+def write_hyp3(folder, shape=(6, 8), changes=None, name=HYP3, zipped=False):
+    """The folder or zip `name`, of 80 m pixels, with a sensor due west at an incidence of 0.7528.
+
+    `changes` replace files by their ending, with a number or an array; None drops one.
+    """
+    files = {"unw_phase": -8.8, "corr": 0.85, "amp": 0.04, "dem": 3000, "water_mask": 1}
+    files |= {"lv_theta": 0.818, "lv_phi": np.pi} | (changes or {})
+    (product := folder / name).mkdir(parents=True)
+    for ending, pixels in files.items():
+        if pixels is not None:
+            kind = {"dtype": "uint8"} if ending in ("water_mask", "conncomp") else {"nodata": 0}
+            path = product / f"{name}_{ending}.tif"
+            write_raster(path, np.broadcast_to(pixels, shape), grid_at(80), **kind)
+    (product / f"{name}.txt").write_text(
+        "".join(
+            f"{which} Granule: S1A_IW_SLC__1SDV_{time}_{time}_000000_000000_0000\n"
+            for which, time in zip(("Reference", "Secondary"), name.split("_")[1:3], strict=False)
+        )
+    )
+    if zipped:
+        archive = Path(shutil.make_archive(product, "zip", folder, name))
+        shutil.rmtree(product)
+        return archive
+    return product

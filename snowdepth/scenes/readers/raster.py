@@ -22,6 +22,8 @@ from snowdepth.features.units import unit_symbol
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import Grid
 from snowdepth.scenes.layer import (
+    COMPONENT,
+    NO_COMPONENT,
     WRAPPED_PHASE,
     File,
     Layer,
@@ -93,7 +95,7 @@ def bounded_cache(layers: Iterable[Layer] = (), window_metres: float = 0) -> ras
 
 def open_raster(given_name: str, source: File) -> RasterLayer:
     """`source` is FILE or FILE:BAND. A unit in the name, as in depth_cm, is converted."""
-    file, wanted_band = _split_band(os.fspath(source))
+    file, wanted_band = split_band(os.fspath(source))
     name, factor = identify_layer(given_name)
     with _open(file) as dataset:
         band = _choose_band(dataset, file, name, wanted_band)
@@ -125,6 +127,8 @@ def open_raster(given_name: str, source: File) -> RasterLayer:
     bare_phase = is_phase and nodata is None and "float" in dtype
     if offset == 0 and (name in _NEVER_ZERO or bare_phase or dtype.startswith("complex")):
         fills += (0.0,)
+    if name == COMPONENT:
+        fills += NO_COMPONENT
     return RasterLayer(
         name,
         file,
@@ -137,6 +141,7 @@ def open_raster(given_name: str, source: File) -> RasterLayer:
         fills=fills,
         has_mask=MaskFlags.per_dataset in flags,
         row_bytes=row_bytes,
+        is_classes=name == COMPONENT,
     )
 
 
@@ -153,7 +158,12 @@ def band_names(file: str) -> tuple[str | None, ...]:
         return tuple(dataset.descriptions)
 
 
-def _split_band(source: str) -> tuple[str, str | None]:
+def raster_tags(file: str) -> dict[str, str]:
+    with _open(file) as dataset:
+        return dict(dataset.tags())
+
+
+def split_band(source: str) -> tuple[str, str | None]:
     """GDAL's own names, such as NETCDF:file.nc:variable, have colons too."""
     source = os.path.expanduser(source)  # noqa: PTH111 (a Path would fold the // of an address)
     file, colon, band = source.rpartition(":")

@@ -45,6 +45,8 @@ _LONG_KEYS = (
     "Longitude Spacing",
 )
 _KEY_SETS = {"Ground Range Data ": _LONG_KEYS, "grd.": _SHORT_KEYS}
+# A PolSAR annotation may state the grid of its .inc only under another product's keys.
+_POLSAR_KEY_SETS = dict.fromkeys(("inc.", "hgt.", "grd_pwr.", "grd_mag."), _SHORT_KEYS)
 _UNIT = re.compile(r"\s*\([^()]*\)\s*$")
 _FILLS = (0.0, -10000.0)
 
@@ -130,9 +132,9 @@ def _layer(given_name: str, path: Path, annotation: Path, keys: dict[str, str]) 
 
 def _fitting_grid(path: Path, pixel_bytes: int, annotation: Path, keys: dict[str, str]) -> Grid:
     """A cropped product's sets of keys disagree, so size and origin come from the one that fits."""
-    own = {"inc.": _SHORT_KEYS} if ".inc" in path.suffixes else {}
+    own = _POLSAR_KEY_SETS if ".inc" in path.suffixes else {}
     size, stated = path.stat().st_size, {}
-    for prefix, names in (own | _KEY_SETS).items():
+    for prefix, names in (own | _KEY_SETS | _POLSAR_KEY_SETS).items():
         try:
             rows, columns, north, west, down, across = (float(keys[prefix + n]) for n in names)
         except (KeyError, ValueError):
@@ -156,7 +158,9 @@ def _fitting_grid(path: Path, pixel_bytes: int, annotation: Path, keys: dict[str
 
 def _provenance(keys: dict[str, str]) -> Provenance:
     """Empty for a PolSAR annotation, which describes one pass and not the interferogram."""
-    starts = [keys.get(f"Start Time of Acquisition for Pass {number}") for number in (1, 2)]
+    # Version 1 leaves out the word Start.
+    times = [f"Time of Acquisition for Pass {number}" for number in (1, 2)]
+    starts = [keys.get(f"Start {key}", keys.get(key)) for key in times]
     if starts == [None, None]:
         return Provenance()
     wavelength, dates = None, []
