@@ -27,6 +27,7 @@ from snowdepth.cli.console import progress_bar
     show_default=True,
     help="Add a ramp, turbulence and a delay that follows height to the phase.",
 )
+@click.option("--mountains/--plateau", default=True, show_default=True)
 @click.option(
     "--components",
     type=click.IntRange(1, 100),

@@ -54,9 +54,9 @@ def storm_phase(depth: Array, incidence: Array) -> Array:
 
 
 class _Survey:
-    def __init__(self, seed: int, grid: Grid, air: bool, components: int) -> None:
+    def __init__(self, seed: int, grid: Grid, air: bool, mountains: bool, components: int) -> None:
         self._seed = seed
-        self._landscape = Landscape(seed, grid.width * grid.spacing)
+        self._landscape = Landscape(seed, grid.width * grid.spacing, mountains)
         self._air = Air(seed) if air else None
         self._components = Components(seed, components, grid.height * grid.spacing)
 
@@ -109,6 +109,7 @@ def simulate_scene(
     spacing: float = 6.0,
     seed: int = 0,
     air: bool = True,
+    mountains: bool = True,
     components: int = 1,
     overwrite: bool = False,
     progress: Progress = no_progress,
@@ -125,7 +126,7 @@ def simulate_scene(
     strip_rows = min(rows // 3, round(_WIDEST_STRIP / spacing))
     to_strip = Affine.translation(0, rows // 3) @ Affine.scale(0.5)
     strip = Grid(grid.crs, grid.transform @ to_strip, 2 * strip_rows, 2 * columns)
-    survey, place = _Survey(seed, grid, air, components), Path(folder).expanduser()
+    survey, place = _Survey(seed, grid, air, mountains, components), Path(folder).expanduser()
     tags = Provenance(
         sensor=f"simulator seed {seed}", wavelength=UAVSAR_WAVELENGTH, dates=_DATES, simulated=True
     ).labels()

@@ -1,0 +1,131 @@
+"""A layer's Gaussian mean, in time and memory that do not grow with the Gaussian's width.
+
+Pixels are summed into cells of up to a third of its standard deviation, counted from the grid's
+corner. The cells are smoothed and interpolated, so no pixel depends on its window.
+"""
+
+import math
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from rasterio.windows import Window
+
+from snowdepth.arrays import Array, Floats
+from snowdepth.features.quantities import quantity
+from snowdepth.kernels.jit import kernel
+from snowdepth.scenes.scene import Scene
+
+_TILE = 512  # pixels, as in a map's windows and most files' blocks
+_REACH = 3  # standard deviations
+_CACHE_BYTES = 48 * 2**20
+
+
+class GaussianMean:
+    """Of the pixels that have a value. With `regions`, each of that layer's codes is on its own.
+
+    A pixel has no mean if less than `least_weight` of its Gaussian lies on such pixels.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        layer: str,
+        metres: float,
+        regions: str | None = None,
+        least_weight: float = 1e-3,
+    ) -> None:
+        self._scene, self._layer, self._regions = scene, layer, regions
+        self._least_weight = least_weight
+        pixels = metres / np.array(scene.grid.pixel_size()[::-1])  # down, and across
+        self._cell = 2 ** np.log2(pixels / 3).clip(0, math.log2(_TILE)).astype(int)
+        # Summing into cells and interpolating between them smooth a little by themselves.
+        self._sigma = np.sqrt((pixels / self._cell) ** 2 - (self._cell > 1) / 4)
+        self._margin = np.ceil(_REACH * self._sigma).astype(int)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_tile"}
+
+    def __call__(self, window: Window) -> Floats:
+        from scipy.ndimage import gaussian_filter
+
+        rows, columns = (
+            (np.arange(*span) + 0.5) / cell - 0.5
+            for span, cell in zip(window.toranges(), self._cell, strict=True)
+        )
+        first = np.floor([rows[0], columns[0]]).astype(int) - self._margin
+        end = np.floor([rows[-1], columns[-1]]).astype(int) + self._margin + 2
+        cells, ours = self._cells(first, end), self._read_regions(window)
+        mean = np.full(ours.shape, np.nan)
+        for region in np.unique(cells[2][cells[1] > 0]):
+            within = np.where(cells[2] == region, cells[:2], 0)
+            total, weight = gaussian_filter(within, self._sigma, radius=self._margin, axes=(1, 2))
+            enough = weight >= self._least_weight * self._cell.prod()
+            coarse = np.divide(total, weight, out=np.full_like(total, np.nan), where=enough)
+            _interpolate(coarse, rows - first[0], columns - first[1], ours, region, mean)
+        return mean
+
+    def _read_regions(self, window: Window) -> Floats:
+        if self._regions:
+            regions: Floats = self._scene.read([self._regions], window)[0]
+            return regions
+        return np.zeros((window.height, window.width))
+
+    def _cells(self, first: Array, end: Array) -> Floats:
+        """Each cell's sum, count and region. Those past the grid's edge are empty."""
+        grid, side = self._scene.grid, _TILE // self._cell
+        cells = np.zeros((3, *(end - first)))
+        tiles = -(-np.array([grid.height, grid.width]) // _TILE)
+        low, high = np.maximum(first // side, 0), np.minimum(-(-end // side), tiles)
+        for row in range(low[0], high[0]):
+            for column in range(low[1], high[1]):
+                corner = side * (row, column)
+                start, stop = np.maximum(corner, first), np.minimum(corner + side, end)
+                part = self._tile(row, column)[:, *map(slice, start - corner, stop - corner)]
+                cells[:, *map(slice, start - first, stop - first)] = part
+        return cells
+
+    @cached_property
+    def _tile(self) -> Any:
+        tile_bytes = 3 * 8 * int(np.prod(_TILE // self._cell))
+        return lru_cache(_CACHE_BYTES // tile_bytes)(self._sum_tile)
+
+    def _sum_tile(self, row: int, column: int) -> Floats:
+        window = Window(column * _TILE, row * _TILE, _TILE, _TILE)
+        window, known = window.intersection(self._scene.grid.whole), quantity(self._layer)
+        pixels, regions = self._scene.read([self._layer], window)[0], self._read_regions(window)
+        tall, wide = self._cell.tolist()
+        return _sum_cells(pixels, regions, tall, wide, known.low, known.high)
+
+
+@kernel
+def _sum_cells(
+    pixels: Floats, regions: Floats, tall: int, wide: int, low: float, high: float
+) -> Floats:
+    """A cell on a border counts for the region of its first pixel alone."""
+    cells = np.zeros((3, _TILE // tall, _TILE // wide))
+    for row in range(pixels.shape[0]):
+        for j in range(-(-pixels.shape[1] // wide)):
+            total, count, region = cells[:, row // tall, j]
+            for column in range(j * wide, min((j + 1) * wide, pixels.shape[1])):
+                value, its = pixels[row, column], regions[row, column]
+                if low <= value <= high and (its == region or (count == 0 and its == its)):
+                    total, count, region = total + value, count + 1, its
+            cells[0, row // tall, j] = total
+            cells[1, row // tall, j] = count
+            cells[2, row // tall, j] = region
+    return cells
+
+
+@kernel
+def _interpolate(
+    coarse: Floats, rows: Floats, columns: Floats, regions: Floats, region: float, out: Floats
+) -> None:
+    """Bilinear, for the pixels of one region."""
+    for row in range(len(rows)):
+        i = int(rows[row])
+        line = coarse[i] + (rows[row] - i) * (coarse[i + 1] - coarse[i])
+        for column in range(len(columns)):
+            if regions[row, column] == region:
+                j = int(columns[column])
+                out[row, column] = line[j] + (columns[column] - j) * (line[j + 1] - line[j])
