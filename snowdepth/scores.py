@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from snowdepth.arrays import Floats
+from snowdepth.arrays import Array, Floats
 
 # A percentage of next to no snow is unbounded, and below lidar's own error it means nothing.
 MAPE_FLOOR = 0.05  # m
@@ -45,3 +45,15 @@ def score(observed: Floats, predicted: Floats) -> Scores:
         bias=float(np.mean(error)),
         rows=len(observed),
     )
+
+
+def score_by_day(observed: Floats, predicted: Floats, days: Array | None) -> dict[str, Scores]:
+    """Scores of each day's pairs, in order. Pairs with an empty day come under "no date"."""
+    if days is None or not (days != "").any():
+        return {}
+    order = np.argsort(days, kind="stable")
+    labels, starts = np.unique(days[order], return_index=True)
+    return {
+        label or "no date": score(observed[rows], predicted[rows])
+        for label, rows in zip(labels.tolist(), np.split(order, starts[1:]), strict=True)
+    }

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from snowdepth.scores import Scores
 
 SCORE_HEADINGS = ("RMSE m", "R2", "MAPE %", "MAE m", "bias m")
+_MOST_DATES = 40
 
 
 def note(message: str) -> None:
@@ -33,11 +34,18 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     Console(markup=False, emoji=False, highlight=False, width=10_000).print(table)
 
 
-def print_scores(labelled: Mapping[str, "Scores"]) -> None:
+def print_scores(labelled: Mapping[str, "Scores"], heading: str = "") -> None:
     print_table(
-        ("", *SCORE_HEADINGS, "rows"),
+        (heading, *SCORE_HEADINGS, "rows"),
         ([label, *scores.cells(), f"{scores.rows:,}"] for label, scores in labelled.items()),
     )
+
+
+def print_scores_by_date(by_date: Mapping[str, "Scores"]) -> None:
+    if len(by_date) > 1:
+        print_scores(dict(list(by_date.items())[:_MOST_DATES]), "date")
+    if len(by_date) > _MOST_DATES:
+        click.echo(f"These are the first of {len(by_date):,} dates. --json gives them all.")
 
 
 def status_line(name: str, version: int, statuses: Mapping[str, int]) -> str:

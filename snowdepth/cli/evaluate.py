@@ -2,10 +2,11 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
 import click
 
-from snowdepth.cli import console, options, scene_options
+from snowdepth.cli import column_options, console, options, scene_options
 from snowdepth.cli.predict import opened_model
 
 
@@ -16,17 +17,19 @@ from snowdepth.cli.predict import opened_model
 @options.models_dir
 @scene_options.points
 @scene_options.points_crs
+@column_options.of_points
 @options.as_json
 @click.pass_context
 def evaluate(
     context: click.Context,
+    /,
     source: str,
     model: str | None,
     extrapolate: bool,
     models_dir: Path | None,
     points: Path | None,
-    points_crs: str | None,
     as_json: bool,
+    **point_options: Any,
 ) -> None:
     """Score a model on a labelled table, or any depth map against field points.
 
@@ -37,22 +40,25 @@ def evaluate(
     if points is not None:
         if model or extrapolate:
             raise click.UsageError("A map is scored as it is. Leave out --model and --extrapolate.")
-        _evaluate_map(source, points, points_crs, as_json)
-    elif points_crs or source.lower().endswith((".tif", ".tiff", ".vrt")):
+        _evaluate_map(source, points, as_json, **point_options)
+        return
+    columns = {name: point_options.pop(name) for name in ("depth_column", "date_column")}
+    if source.lower().endswith((".tif", ".tiff", ".vrt")):
         raise click.UsageError("A map is scored against field depths. Add --points TABLE.")
-    else:
-        table = options.EXISTING_FILE(source, ctx=context)
-        _evaluate_table(table, model, models_dir, as_json, extrapolate)
+    if unused := [name for name, given in point_options.items() if given]:
+        raise click.UsageError(f"{options.as_flag(unused[0], None)} is for a map's --points.")
+    table = options.EXISTING_FILE(source, ctx=context)
+    _evaluate_table(table, model, models_dir, as_json, extrapolate=extrapolate, **columns)
 
 
 def _evaluate_table(
-    path: Path, model: str | None, models_dir: Path | None, as_json: bool, extrapolate: bool
+    path: Path, model: str | None, models_dir: Path | None, as_json: bool, **settings: Any
 ) -> None:
     from snowdepth.inference.evaluation import evaluate
     from snowdepth.tables.read import read_file
 
     with opened_model(model, models_dir) as loaded:
-        result = evaluate(loaded, read_file(path), extrapolate=extrapolate)
+        result = evaluate(loaded, read_file(path), **settings)
     # An imported model's table is one that it was not trained on.
     fitted = loaded.manifest.validation.scheme != "held-out-table"
     if fitted and path.is_file() and _sha256(path) == loaded.manifest.data.sha256:
@@ -70,6 +76,7 @@ def _evaluate_table(
             f"The 90% interval covers {result.interval_coverage:.1%} of the scored rows "
             f"({result.validation_interval_coverage:.1%} in validation)."
         )
+    console.print_scores_by_date(result.scores_by_date)
 
 
 def _sha256(path: Path) -> str:
@@ -77,14 +84,15 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _evaluate_map(depth_map: str, points: Path, points_crs: str | None, as_json: bool) -> None:
+def _evaluate_map(depth_map: str, points: Path, as_json: bool, **point_options: Any) -> None:
     from snowdepth.scenes.evaluation import evaluate_map
 
-    evaluation = evaluate_map(depth_map, points, points_crs=points_crs)
+    evaluation = evaluate_map(depth_map, points, **point_options)
     scene_options.print_notes(evaluation, as_json)
     if as_json:
         return
     console.print_scores({"map against points": evaluation.scores})
     if evaluation.interval_coverage is not None:
         click.echo(f"The map's 90% interval holds {evaluation.interval_coverage:.1%} of them.")
+    console.print_scores_by_date(evaluation.scores_by_date)
     scene_options.print_left_out(evaluation.left_out)

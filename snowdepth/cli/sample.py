@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from snowdepth.cli import options, scene_options
+from snowdepth.cli import column_options, options, scene_options
 from snowdepth.cli.console import progress_bar
 
 
@@ -19,6 +19,7 @@ from snowdepth.cli.console import progress_bar
 )
 @scene_options.points
 @scene_options.points_crs
+@column_options.of_points
 @scene_options.spacing
 @click.option(
     "--max-rows",

@@ -5,13 +5,15 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from snowdepth.answers import Status, by_status
 from snowdepth.errors import TableError
-from snowdepth.features.checks import check_depths, limits_of, screen
+from snowdepth.features.checks import limits_of, screen
 from snowdepth.features.quantities import TARGET
 from snowdepth.inference.model import Model
-from snowdepth.scores import Scores, score
+from snowdepth.scores import Scores, score, score_by_day
+from snowdepth.tables.dates import read_days
+from snowdepth.tables.named_columns import read_depths
 from snowdepth.tables.output_columns import without_answers
 from snowdepth.tables.table import Table
-from snowdepth.tables.values import read_values
+from snowdepth.wording import option
 
 
 class Evaluation(BaseModel):
@@ -25,18 +27,26 @@ class Evaluation(BaseModel):
     statuses: dict[str, int] = Field(description="Rows given, by the status of their answer")
     dropped: dict[str, int] = Field(description="Rows that were not scored, by reason")
     scores: Scores | None = Field(description="Of the rows that got a depth; null if none did")
+    scores_by_date: dict[str, Scores] = Field(description="Empty if the table has no dates")
     interval_coverage: float | None = Field(description="Share of those inside their interval")
     interval_width: float | None = Field(description="Mean width of their intervals, m")
     validation_scores: Scores
     validation_interval_coverage: float
 
 
-def evaluate(model: Model, table: Table, *, extrapolate: bool = False) -> Evaluation:
+def evaluate(
+    model: Model,
+    table: Table,
+    *,
+    extrapolate: bool = False,
+    depth_column: str | None = None,
+    date_column: str | None = None,
+) -> Evaluation:
     """Score the depths that a caller would get: rows that are outside count only on request."""
     if not table.rows:
         raise TableError("The table has no rows to score.")
-    values, target = model.read(table), read_values(without_answers(table), (TARGET,))
-    check_depths(target[0])
+    values, days = model.read(table), read_days(table, date_column, strict=False)
+    target = read_depths(without_answers(table), depth_column, option("depth_column"))[1][None]
     answers = model.answer(values, extrapolate=extrapolate)
     known = screen(target, limits_of((TARGET,)))[0]
     answered = ~np.isnan(answers.snow_depth)
@@ -59,6 +69,7 @@ def evaluate(model: Model, table: Table, *, extrapolate: bool = False) -> Evalua
         statuses=by_status(answers.counts()),
         dropped={reason: int(count) for reason, count in dropped.items() if count},
         scores=score(observed, depth) if some else None,
+        scores_by_date=score_by_day(observed, depth, None if days is None else days[scored]),
         interval_coverage=np.mean((lower <= observed) & (observed <= upper)) if some else None,
         interval_width=np.mean(upper - lower) if some else None,
         validation_scores=model.manifest.scores,

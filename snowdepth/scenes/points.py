@@ -1,9 +1,9 @@
 """Depths measured in the field, and the pixels under them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, Union
+from typing import TYPE_CHECKING, TypeAlias, TypedDict, Union, Unpack
 
 import numpy as np
 from rasterio.crs import CRS
@@ -12,18 +12,20 @@ from rasterio.windows import Window
 
 from snowdepth.arrays import Array, Floats
 from snowdepth.errors import FeatureError, TableError
-from snowdepth.features.checks import check_columns, check_depths
+from snowdepth.features.checks import check_columns
 from snowdepth.features.provenance import PREFIX, read_labels
 from snowdepth.features.quantities import TARGET, quantity
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid, describe_place, reproject_points
 from snowdepth.scenes.layer import File
+from snowdepth.scenes.surveys import check_one_survey, on_dates
 from snowdepth.tables.coordinates import DEGREES, coordinate_columns
+from snowdepth.tables.dates import read_days
+from snowdepth.tables.named_columns import read_depths
 from snowdepth.tables.output_columns import without_answers
 from snowdepth.tables.provenance import table_labels
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table
-from snowdepth.tables.values import read_values
 from snowdepth.wording import option, quoted
 
 if TYPE_CHECKING:
@@ -33,6 +35,18 @@ PointSource: TypeAlias = Union[File, "pd.DataFrame"]
 
 _PROJECTED = (("easting", "northing"), ("x", "y"))
 _TILE = 512
+# A wrong zone or hemisphere moves points farther than this.
+_NEARBY = 100_000  # m
+
+
+class PointOptions(TypedDict, total=False):
+    """What a table of points may need said about it."""
+
+    points_crs: str | None
+    depth_column: str | None
+    coordinate_columns: Sequence[str]
+    date_column: str | None
+    date: str | None  # a day, a month, or FIRST/LAST
 
 
 @dataclass
@@ -42,6 +56,7 @@ class Points:
     columns: Floats
     rows: Floats
     depth: Floats
+    days: Array | None  # as 2021-02-01, or empty
     simulated: bool
     left_out: dict[str, int]
     notes: list[str]
@@ -60,8 +75,20 @@ class Points:
         return np.hstack(parts)[:, np.argsort(order)].astype(np.float64)
 
 
-def place_points(source: PointSource, grid: Grid, raster: str, crs: str | None = None) -> Points:
-    """Read a table of coordinates and depths, and place it on the grid of the file `raster`."""
+def place_points(
+    source: PointSource,
+    grid: Grid,
+    raster: str,
+    *,
+    one_survey: bool = False,
+    **options: Unpack[PointOptions],
+) -> Points:
+    """Read a table of coordinates and depths, and place it on the grid of the file `raster`.
+
+    With `one_survey`, points that are over a week apart are refused unless `date` chooses them.
+    """
+    if unknown := options.keys() - PointOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     if isinstance(source, str | Path) or hasattr(source, "__fspath__"):
         label, table = str(source), read_file(Path(source).expanduser())
     else:
@@ -69,12 +96,14 @@ def place_points(source: PointSource, grid: Grid, raster: str, crs: str | None =
 
         label, table = "the table of points", frame_table(source)
     table = without_answers(table)
-    labels, notes = table_labels(table), []
+    labels, notes, date = table_labels(table), [], options.get("date")
     try:
-        pair, places, stated = _read_places(table, crs)
-        (depth,) = read_values(table, (TARGET,))
+        named = options.get("coordinate_columns") or ()
+        pair, places, stated = read_places(table, options.get("points_crs"), named)
+        _, depth = read_depths(table, options.get("depth_column"), option("depth_column"))
         check_columns(places, pair)
-        check_depths(depth)
+        days = read_days(table, options.get("date_column"), strict=one_survey or bool(date))
+        wanted = on_dates(days, date) if date else np.ones(table.rows, bool)
     except (FeatureError, TableError) as error:
         raise TableError(f"Cannot use {label} as field points. {error}") from error
     (x, y), placed = places, np.isfinite(places).all(axis=0)
@@ -95,39 +124,76 @@ def place_points(source: PointSource, grid: Grid, raster: str, crs: str | None =
         )
     columns, rows = grid.positions(x, y, stated or grid.crs)
     inside = grid.holds(columns, rows)
-    if not (usable := inside & measured).any():
+    if not inside.any():
         middle = np.median(places[:, placed], axis=1, keepdims=True)
         place = describe_place(*reproject_points(stated or grid.crs, WGS84, *middle)[:, 0])
         raise SceneError(
             f"The points in {label} do not overlap {raster}: they lie {place}, and it lies "
-            f"{grid.whereabouts()}. Check its CRS, and the points' ({option('points_crs')})."
+            f"{grid.whereabouts()}. {_why_apart(grid, columns, rows, pair)}"
         )
-    left_out = {
-        "no coordinates": ~placed,
-        "missing or impossible depth": placed & ~measured,
-        "outside the raster": placed & measured & ~inside,
+    faults = {
+        "another date": ~wanted,
+        "no coordinates": wanted & ~placed,
+        "missing or impossible depth": wanted & placed & ~measured,
+        "outside the raster": wanted & placed & measured & ~inside,
     }
-    return Points(
-        columns[usable],
-        rows[usable],
-        depth[usable],
-        read_labels(labels).simulated,
-        {reason: int(which.sum()) for reason, which in left_out.items() if which.any()},
-        notes,
-    )
+    left_out = {reason: int(which.sum()) for reason, which in faults.items() if which.any()}
+    if not (usable := wanted & inside & measured).any():
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in left_out.items())
+        raise SceneError(f"No point of {label} is left on {raster} ({reasons}).")
+    days = None if days is None else days[usable]
+    if one_survey and days is not None and not date:
+        check_one_survey(days, label)
+    simulated = read_labels(labels).simulated
+    return Points(columns[usable], rows[usable], depth[usable], days, simulated, left_out, notes)
 
 
-def _read_places(table: Table, crs: str | None) -> tuple[tuple[str, str], Floats, CRS | None]:
-    """Longitude and latitude need no CRS, so they come first unless a projected one is stated."""
+def _why_apart(grid: Grid, columns: Floats, rows: Floats, pair: tuple[str, str]) -> str:
+    width, height = grid.pixel_size()
+    across = (columns - columns.clip(0, grid.width)) * width
+    down = (rows - rows.clip(0, grid.height)) * height
+    if (gap := np.fmin.reduce(np.hypot(across, down))) < _NEARBY:
+        return f"The nearest is {gap:,.0f} m beyond its edge. Give points that lie on it."
+    if pair == DEGREES:
+        return "Check that they are of the same ground, and that longitudes west are negative."
+    return f"Check its CRS, and the points' ({option('points_crs')})."
+
+
+def read_places(
+    table: Table, crs: str | None = None, named: Sequence[str] = ()
+) -> tuple[tuple[str, str], Floats, CRS | None]:
+    """The coordinates' names, their values as (2, rows), and their CRS if it is known.
+
+    Longitude and latitude need no CRS, so they come first unless a projected one is stated.
+    """
     stated = _parse_crs(crs) if crs else None
+    if stated and table.crs and not named:
+        if (own := _parse_crs(table.crs)).to_epsg() != stated.to_epsg() and own != stated:
+            raise TableError(
+                f"It has its own CRS, {own.to_string()[:60]}. Leave out {option('points_crs')}."
+            )
+        stated = None
     pairs = _PROJECTED if stated and stated.is_projected else (DEGREES, *_PROJECTED)
-    if found := list(coordinate_columns(table, pairs)):
-        # A field sheet may have columns for both kinds, and only one kind filled in.
-        filled = (each for each in found if 2 * np.isfinite(each[1]).all(0).sum() >= table.rows)
-        pair, places = next(filled, found[0])
-        return pair, places, stated or (WGS84 if pair == DEGREES else None)
-    wanted = ", or ".join(" and ".join(pair) for pair in pairs)
-    raise TableError(f"It needs the columns {wanted}. It has: {quoted(table.names)}.")
+    found = None
+    # A field sheet may have columns for both kinds, and only one kind filled in.
+    for each in coordinate_columns(
+        table, pairs, named.split(",") if isinstance(named, str) else named
+    ):
+        is_filled = 2 * np.isfinite(each[1]).all(axis=0).sum() >= table.rows
+        found = each if is_filled else found or each
+        if is_filled:
+            break
+    if found is None:
+        wanted = ", or ".join(" and ".join(pair) for pair in pairs)
+        raise TableError(
+            f"It needs the columns {wanted}, or one of WKT points. Name others with "
+            f"{option('coordinate_columns')}. It has: {quoted(table.names)}."
+        )
+    pair, places = found
+    if table.geometry and table.rows and np.isnan(places).all():
+        raise TableError("None of its shapes is a point. Give lines and areas as their centroids.")
+    is_geographic = stated and stated.is_geographic
+    return pair, places, WGS84 if pair == DEGREES and not is_geographic else stated
 
 
 def _parse_crs(text: str) -> CRS:

@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -16,7 +17,7 @@ from snowdepth.progress import Progress, no_progress
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File, Layer
 from snowdepth.scenes.layer_checks import survey
-from snowdepth.scenes.points import PointSource, place_points
+from snowdepth.scenes.points import PointOptions, PointSource, place_points
 from snowdepth.scenes.readers.raster import bounded_cache, open_depths
 from snowdepth.scenes.resampling import footprints, read_onto
 from snowdepth.scenes.scene import Scene
@@ -69,14 +70,16 @@ def sample_scene(
     *,
     target: File | None = None,
     points: PointSource | None = None,
-    points_crs: str | None = None,
     max_rows: int = 1_000_000,
     overwrite: bool = False,
     progress: Progress = no_progress,
+    **point_options: Unpack[PointOptions],
 ) -> SampleSummary:
     """Write a row for each pixel under the `target` raster, or for each of the field `points`."""
     if (target is None) == (points is None) or max_rows < 1:
         raise SceneError("Sampling takes either a target raster or points, and 1 row or more.")
+    if points is None and (point_options.get("depth_column") or point_options.get("date")):
+        raise SceneError(f"A raster takes no {option('depth_column')} or {option('date')}.")
     path, found = Path(output).expanduser(), _Rows(scene, max_rows)
     output_format(path)
     scene.check_output(path, *(each for each in (target, points) if isinstance(each, str | Path)))
@@ -86,7 +89,9 @@ def sample_scene(
             with closing(open_depths(target)) as lidar:
                 _add_lidar(found, scene, lidar, progress)
         else:
-            placed = place_points(points, scene.grid, scene.grid_source.file, points_crs)
+            placed = place_points(
+                points, scene.grid, scene.grid_source.file, one_survey=True, **point_options
+            )
             found.left_out.update(placed.left_out)
             found.notes += placed.notes
             found.simulated |= placed.simulated

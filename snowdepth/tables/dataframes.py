@@ -57,7 +57,11 @@ def frame_table(frame: pd.DataFrame) -> Table:
     rows = len(frame.index)
     if rows * len(names) <= _FEW_CELLS and (cells := frame.to_numpy()).dtype.kind in "fiu":
         return Table(names, list(cells.T), rows)
-    return Table(names, _Columns(frame), rows)
+    table = Table(names, _Columns(frame), rows)
+    # A GeoDataFrame, which is known by what it has so that geopandas need not be imported.
+    if hasattr(type(frame), "active_geometry_name") and frame.active_geometry_name in names:
+        table.geometry, table.crs = frame.active_geometry_name, frame.crs and frame.crs.to_wkt()
+    return table
 
 
 def answers_frame(answers: Answers, index: pd.Index) -> pd.DataFrame:

@@ -9,10 +9,11 @@ import numpy as np
 from snowdepth.arrays import Array
 from snowdepth.errors import TableError
 from snowdepth.features.units import words_of
-from snowdepth.tables.cells import distinct_text
+from snowdepth.tables.cells import as_text, distinct_text
+from snowdepth.tables.named_columns import named_column
 from snowdepth.tables.numerals import MISSING_WORDS
 from snowdepth.tables.table import Table
-from snowdepth.wording import quoted
+from snowdepth.wording import option, quoted
 
 # Matched against a name's words, joined by underscores. The likeliest come first.
 _NAMES = (
@@ -23,6 +24,8 @@ _NAMES = (
 )
 _NUMERIC = re.compile(r"(\d{1,4})([-/.])(\d{1,2})\2(\d{1,4})(?:[ T,-]+(\d.*))?")
 _CLOCK = re.compile(r"(\d{1,2})(:\d\d(?::\d\d(?:\.\d+)?)?) ?([AP]M)?(.*)", re.IGNORECASE)
+_TIME_OF_DAY = r"(^|[ T,]+)\d{1,2}:\d\d.*"
+_MOST_DAYS = 40_000  # a century
 _WITH_MONTH_NAME = ("%d %b %Y", "%d %b %y", "%b %d %Y", "%d %B %Y", "%B %d %Y")
 
 
@@ -35,10 +38,10 @@ def find_date_column(names: Sequence[str]) -> int | None:
     return None
 
 
-def read_dates(table: Table, position: int | None = None, *, local: bool = False) -> Array:
+def read_dates(table: Table, position: int | None = None) -> Array:
     """A column, or else the one named as a date, as datetime64[s] in UTC. An empty cell is NaT.
 
-    A time with no offset is taken as UTC. With `local`, every time stays as it was written.
+    A time with no offset is taken as UTC.
     """
     if position is None and (position := find_date_column(table.names)) is None:
         raise TableError(f"No column is named date or datetime. There are: {quoted(table.names)}.")
@@ -52,7 +55,7 @@ def read_dates(table: Table, position: int | None = None, *, local: bool = False
             continue
         try:
             moment = _parse(cell, day_first)
-            moment = moment.astimezone(UTC) if moment.tzinfo and not local else moment
+            moment = moment.astimezone(UTC) if moment.tzinfo else moment
         except (ValueError, OverflowError):
             row = table.first_row + int(np.argmax(codes == code)) + 1
             raise TableError(
@@ -62,6 +65,35 @@ def read_dates(table: Table, position: int | None = None, *, local: bool = False
         moments[code] = moment.replace(tzinfo=None)
     dates: Array = moments[codes]
     return dates
+
+
+def read_days(table: Table, asked: str | None = None, *, strict: bool = True) -> Array | None:
+    """Each row's day as 2021-02-01, by its own clock, or empty. None if there are no dates.
+
+    `asked` names the column. Unless `strict`, days that cannot be read stay as they are written.
+    """
+    import pyarrow.compute as pc
+
+    names = table.names
+    position = (
+        named_column(names, asked, option("date_column")) if asked else find_date_column(names)
+    )
+    if position is None:
+        return None
+    days = pc.replace_substring_regex(as_text(table.columns[position]), _TIME_OF_DAY, "")
+    written, codes = distinct_text(days)
+    if len(written) > _MOST_DAYS:
+        return None
+    try:
+        read = read_dates(Table((names[position],), [days], table.rows)).astype("datetime64[D]")
+    except TableError:
+        # "Time" and "day" are as often a clock or a count.
+        if not asked and re.fullmatch(_NAMES[-1], "_".join(words_of(names[position]))):
+            return None
+        if strict and len({*written} - {""}) > 1:
+            raise
+        return np.array([day.strip()[:40] for day in written])[codes]
+    return np.where(np.isnat(read), "", read.astype("U10"))
 
 
 def _is_day_first(cells: list[str], name: str) -> bool:
@@ -81,7 +113,7 @@ def _is_day_first(cells: list[str], name: str) -> bool:
     if unsure := [found[0] for found in parts if int(found[1]) != int(found[3])]:
         raise TableError(
             f"{unsure[0]!r} in {name!r} could have the day or the month first, and no other row "
-            f"tells. Write dates as 2021-02-01, or name the column '{name} (mm/dd/yyyy)' or "
+            f"tells. Write dates as 2021-02-01, or rename the column '{name} (mm/dd/yyyy)' or "
             f"'{name} (dd/mm/yyyy)'."
         )
     return False

@@ -5,6 +5,7 @@ import io
 import re
 import shutil
 import tempfile
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -22,6 +23,7 @@ from snowdepth.tables.csv.read import csv_blocks
 from snowdepth.tables.formats import FILE_LIMITS, SUFFIXES, Format, Limits, table_suffix
 from snowdepth.tables.json.read import read_json
 from snowdepth.tables.table import Table
+from snowdepth.tables.vector import VECTOR_SUFFIXES, read_vector
 
 _PEEK_BYTES = 4096
 _GZIP, _ARROW_FILE = b"\x1f\x8b", b"ARROW1"
@@ -33,13 +35,21 @@ _REFUSALS = {
     b"\xff\xfe": NOT_UTF8.format(" but UTF-16"),
     b"\xfe\xff": NOT_UTF8.format(" but UTF-16"),
 }
+_CRS_CODE = re.compile(r"(urn:ogc:def:crs:)?(EPSG|ESRI|OGC):([\d.]*:)?(CRS)?\d{1,6}")
 # A CSV header may start with a bracket too, as in "[id],amplitude".
 _JSON_START = re.compile(rb"""(?:\xef\xbb\xbf)?\s*'?(?:\{|\[\s*(?:[][{"\d-]|null|$))""")
 
 
 def read_bytes(body: bytes, format: Format | None, limits: Limits) -> Table:
     """`format` is what the sender declared, if anything. `Table.format` is what was found."""
-    format = _format_of(body[:_PEEK_BYTES], format)
+    table = _read_whole(body, _format_of(body[:_PEEK_BYTES], format), limits)
+    # GDAL would take other text for the path or the address of a CRS's definition, and open it.
+    if table.crs and not _CRS_CODE.fullmatch(table.crs):
+        table.crs = None
+    return table
+
+
+def _read_whole(body: bytes, format: Format, limits: Limits) -> Table:
     if format is Format.JSON:
         return read_json(body, limits)
     if format is Format.ARROW:
@@ -56,10 +66,20 @@ def read_file(path: Path) -> Table:
 
 def file_blocks(path: Path) -> Iterator[Table]:
     try:
+        if path.suffix.lower() in VECTOR_SUFFIXES or _is_zipped_vector(path):
+            yield read_vector(path)
+            return
         with path.open("rb") as file:
             yield from stream_blocks(file, SUFFIXES.get(table_suffix(path)))
     except TableError as error:
         raise TableError(f"{path}: {error}") from error
+
+
+def _is_zipped_vector(path: Path) -> bool:
+    if path.suffix.lower() != ".zip" or not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return any(name.lower().endswith(".shp") for name in archive.namelist())
 
 
 def stream_blocks(source: BinaryIO, declared: Format | None = None) -> Iterator[Table]:

@@ -41,6 +41,12 @@ def read_values(table: Table, features: tuple[str, ...]) -> Values:
     return values
 
 
+def stated_factors(table: Table, features: tuple[str, ...]) -> list[float]:
+    """For a message: the factor of the unit that each feature's name or header states."""
+    located = locate(table.names, features, table.keyed_rows, table.units) if table.rows else ()
+    return [sources[0].factor for sources in located]
+
+
 def read_quantity(table: Table, position: int, feature: str) -> Floats:
     """A column of any name as a known quantity, in the canonical unit."""
     return _read_source(table, feature, find_source(table.names, table.units, position, feature))

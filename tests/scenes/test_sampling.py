@@ -95,7 +95,8 @@ def test_points_bring_only_their_place_and_depth(tmp_path, dem):
 
 def test_the_published_probe_file(real_data, tmp_path):
     scene = open_scene(layers={"lidar": real_data(MOSAIC)})
-    rows = pd.read_csv(sample_scene(scene, tmp_path / "t.csv", points=real_data(PROBES)).table)
+    summary = sample_scene(scene, tmp_path / "t.csv", points=real_data(PROBES), date="2019/2020")
+    rows = pd.read_csv(summary.table)
     assert len(rows) == 37_811
     assert np.sqrt(np.mean((rows.lidar - rows.snow_depth) ** 2)) == pytest.approx(0.1626, abs=1e-4)
 

@@ -55,7 +55,7 @@ def import_pipeline(
     progress("Opening the pickle", 0, 3)
     model, notes = _unpickle(pickle)
     columns = _input_columns(model, features)
-    rows = read_rows(data, target, columns)
+    rows = read_rows(data, target, [identify(column)[0] for column in columns])
     if len(rows.features) != len(columns):
         raise PipelineError(f"The model takes one feature twice, among: {', '.join(columns)}.")
     pipeline = model

@@ -37,6 +37,7 @@ def train(
     recipe: str | os.PathLike[str] | Mapping[str, Any] | None = None,
     target: str | None = None,
     features: Sequence[str] = (),
+    coordinate_columns: Sequence[str] = (),
     block_size: float | None = None,
     tune: bool = False,
     seed: int | None = None,
@@ -52,7 +53,7 @@ def train(
     for each in recipes:
         each.check_installed()
     progress("Reading the table", 0, 1)
-    rows = read_rows(data, target, _listed(features))
+    rows = read_rows(data, target, _listed(features), _listed(coordinate_columns))
     names = [f"{_stem(rows.data.name) if name is None else name}-{each.family}" for each in recipes]
     for model_name in names:
         check_name(model_name)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from snowdepth.tables.arrow.geo_metadata import declared_shapes
 from snowdepth.tables.arrow.pandas_metadata import with_index_column
 from snowdepth.tables.buffers import arrow_errors
 from snowdepth.tables.expansion.arrow_sizes import check_messages
@@ -116,6 +117,14 @@ def _table(table: pa.Table, format: Format, is_file: bool = False) -> Table:
     if table.num_columns and table.column(0).num_chunks > 1 + table.num_rows // 4096:
         table = table.combine_chunks()
     names = tuple(table.schema.names)
-    return Table(
+    read = Table(
         names, table.columns, table.num_rows, format, arrow_file=is_file, schema=table.schema
     )
+    read.geometry, read.crs = declared_shapes(table.schema)
+    read.units = tuple(
+        (field.name, "its metadata", unit[:100].decode(errors="replace"))
+        for field in table.schema
+        for key, unit in (field.metadata or {}).items()
+        if key.lower() in (b"unit", b"units")
+    )
+    return read

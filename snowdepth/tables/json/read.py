@@ -1,6 +1,8 @@
 """JSON as one object of scalars, a list of objects, or one object of lists."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -9,6 +11,7 @@ from snowdepth.tables.formats import Format, Limits, check_density
 from snowdepth.tables.json.parse import parse_json
 from snowdepth.tables.table import ABSENT, Table
 
+_EPSG = re.compile(r"(?i)EPSG.*?(\d{4,6})$")
 _SHAPES = (
     'Give one object, such as {"coherence": 0.85, ...}, a list of such objects, '
     "or one object of lists."
@@ -17,7 +20,9 @@ _SHAPES = (
 
 def read_json(body: bytes, limits: Limits) -> Table:
     document = parse_json(body, limits)
-    if type(document) is dict:
+    if type(document) is dict and document.get("type") == "FeatureCollection":
+        table = _from_features(document, limits, len(body))
+    elif type(document) is dict:
         table = _from_object(document, limits)
     elif type(document) is list and {*map(type, document)} <= {dict}:
         table = _from_rows(document, limits, len(body))
@@ -48,6 +53,24 @@ def _from_rows(rows: list[dict[str, Any]], limits: Limits, size: int) -> Table:
     columns = [[row.get(key, ABSENT) for row in rows] for key in keys]
     _check_depth(columns, 2, limits)
     return Table(tuple(keys), columns, len(rows), Format.JSON, keyed_rows=True)
+
+
+def _from_features(collection: dict[str, Any], limits: Limits, size: int) -> Table:
+    """GeoJSON. Its CRS is a member that the standard has dropped, and that GDAL still writes."""
+    try:
+        rows = [
+            {**(feature.get("properties") or {}), "geometry": feature["geometry"]}
+            for feature in collection["features"]
+        ]
+        crs = None
+        if collection.get("crs"):
+            name = collection["crs"]["properties"]["name"]
+            crs = "OGC:CRS84" if name.endswith("CRS84") else f"EPSG:{_EPSG.findall(name[:200])[0]}"
+    except (LookupError, TypeError, AttributeError):
+        raise TableError(
+            "This GeoJSON needs a list of features with geometries, and any crs as an EPSG code."
+        ) from None
+    return replace(_from_rows(rows, limits, size), geometry="geometry", crs=crs)
 
 
 def _check_depth(level: list[Any], depth: int, limits: Limits) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from snowdepth.cli import options
+from snowdepth.cli import column_options, options
 
 
 def comma_separated(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -14,7 +14,11 @@ def comma_separated(_: click.Context, __: click.Parameter, given: tuple[str, ...
 
 
 target = click.option(
-    "--target", metavar="COLUMN", help="The column of depths. Default: snow_depth."
+    "--target",
+    "--depth-column",
+    "target",
+    metavar="COLUMN",
+    help="The column of depths. It may add a unit, as in 'probe (cm)'. Default: snow_depth or HS.",
 )
 features = partial(
     click.option, "--features", multiple=True, metavar="A,B,...", callback=comma_separated
@@ -39,6 +43,7 @@ features = partial(
 )
 @target
 @features(help="Default: every numeric column but ids, coordinates, dates and other depths.")
+@column_options.coordinate_columns
 @click.option(
     "--block-size",
     type=float,
@@ -52,7 +57,7 @@ features = partial(
 def train(data: str, models_dir: Path | None, as_json: bool, **settings: Any) -> None:
     """Fit, validate and publish models.
 
-    DATA is a CSV, Parquet or Arrow table with a depth column, or `radar` or `terrain` for the
+    DATA is a table, a workbook or a GIS file with a depth column, or `radar` or `terrain` for the
     public SnowEx tables.
 
     \b

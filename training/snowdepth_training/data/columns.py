@@ -7,26 +7,26 @@ import numpy as np
 import pandas as pd
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.errors import FeatureError, MissingFeaturesError
+from snowdepth.errors import FeatureError
 from snowdepth.features.provenance import PREFIX
 from snowdepth.features.quantities import (
     LARGEST,
     QUANTITIES,
     TARGET,
-    Match,
     find_column,
     identify,
     match_features,
 )
-from snowdepth.features.units import unit_symbol
+from snowdepth.features.units import LENGTHS
 from snowdepth.tables.coordinates import COORDINATES
+from snowdepth.tables.named_columns import named_column, read_depths
 from snowdepth.tables.output_columns import OBSERVED
 from snowdepth.tables.table import Table
 from snowdepth.tables.values import read_column
-from snowdepth.wording import option, quoted
+from snowdepth.wording import option
 from snowdepth_training.data.subsample import sample_rows
 
-_DEPTH_UNITS = QUANTITIES[TARGET].units
+_DEPTH_UNITS = [LENGTHS[unit] for unit in ("m", "cm", "mm", "ft", "in")]
 # Known quantities that are features whatever their values are.
 _MEASURED = QUANTITIES.keys() - COORDINATES - {"swe", "swe_change"}
 # Matched against a name's words, joined by underscores.
@@ -45,31 +45,21 @@ _NOT_FEATURES = {
     r"|(.*_)?(pred|predicted|prediction|residuals?)(_.*)?|error",
 }
 _DEPTH_LIKE = re.compile(
-    r".*(depth|thickness|snow_?height).*|(.*_)?(swe|hs)(_.*)?|(sd|lidar|probe)(_c?m)?"
+    r".*(depth|thickness|snow_?height).*|(.*_)?(swe|wteq|hs|snwd)(_.*)?|(sd|lidar|probe)(_c?m)?"
 )
 
 
-def find_target(names: Sequence[str], target: str | None) -> Match:
-    """The depth's column, and the factor from the unit that its name states to metres."""
-    if target is None:
-        if observed := find_column(names, OBSERVED):
-            return observed
-        if all(find_column(names, name) for name in (TARGET, "lower", "upper", "status")):
-            raise FeatureError(
-                f"This table's {TARGET} is a model's prediction, as lower, upper and status are "
-                f"beside it. Name the column of measured depths with {option('target')}."
-            )
-    if target is not None and list(names).count(target) == 1:
-        position = names.index(target)
-    elif found := find_column(names, identify(target or TARGET)[0]):
-        position = found.column
-    else:
-        raise MissingFeaturesError(
-            f"There is no column {target or TARGET!r}. Name the column of depths with "
-            f"{option('target')}. The columns are: {quoted(names, 40)}."
+def read_target(table: Table, target: str | None) -> tuple[int, Floats]:
+    """The depth's column, and its values in metres."""
+    if target is None and (observed := find_column(table.names, OBSERVED)):
+        target = table.names[observed.column]
+    answers = (TARGET, "lower", "upper", "status")
+    if target is None and all(find_column(table.names, name) for name in answers):
+        raise FeatureError(
+            f"This table's {TARGET} is a model's prediction, as lower, upper and status are "
+            f"beside it. Name the column of measured depths with {option('target')}."
         )
-    name, factor = identify(names[position])
-    return Match(position, _DEPTH_UNITS.get(unit_symbol(name.rpartition("_")[2]), factor))
+    return read_depths(table, target, option("target"))
 
 
 def named_features(names: Sequence[str], asked: Sequence[str], target: int) -> tuple[str, ...]:
@@ -80,16 +70,29 @@ def named_features(names: Sequence[str], asked: Sequence[str], target: int) -> t
             raise FeatureError(f"{names[target]!r} is the target, so it cannot be a feature.")
         if feature in (TARGET, ""):
             raise FeatureError(f"To use {names[match.column]!r} as a feature, rename it.")
+    for name in asked:
+        feature, factor = identify(name)
+        column = names[matches[features.index(feature)].column]
+        # A model keeps no record of a flag, so `predict` would read the same column another way.
+        if factor not in (1, identify(column)[1]):
+            raise FeatureError(
+                f"{name!r} states a unit that the column {column!r} does not. Put the right unit "
+                "in the column's name, where predict will find it too."
+            )
     return features
 
 
 def choose_features(
-    table: Table, target: int, depth: Floats
+    table: Table, target: int, depth: Floats, coordinates: Sequence[str] = ()
 ) -> tuple[tuple[str, ...], dict[str, str]]:
     """The canonical features, and the reason that each other column is left out."""
-    features, left_out = {}, {}
+    features = {}
+    placing = [
+        named_column(table.names, name, option("coordinate_columns")) for name in coordinates
+    ]
+    left_out = {table.names[position]: "a coordinate" for position in placing}
     for position, column in enumerate(table.names):
-        if position == target:
+        if position == target or position in placing:
             continue
         name = identify(column)[0]
         reason = _reason_in_name(column) or _reason_in_values(
@@ -149,7 +152,7 @@ def _leaks(name: str, values: Floats, depth: Floats) -> bool:
     most = 0.5 if _DEPTH_LIKE.fullmatch(name) else 0.99
     if abs(pd.Series(values).corr(pd.Series(depth), "spearman")) > most:
         return True
-    return bool(_equal_depth(np.outer(list(_DEPTH_UNITS.values()), values), depth).any())
+    return bool(_equal_depth(np.outer(_DEPTH_UNITS, values), depth).any())
 
 
 def _snow_surfaces(table: Table, features: dict[int, str], depth: Floats) -> dict[int, int]:

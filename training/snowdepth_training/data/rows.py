@@ -13,7 +13,7 @@ import pooch
 
 from snowdepth.arrays import Array, Floats, Values
 from snowdepth.errors import TableError
-from snowdepth.features.checks import check_columns, check_depths, limits_of
+from snowdepth.features.checks import check_columns, limits_of
 from snowdepth.features.provenance import Provenance
 from snowdepth.features.quantities import LARGEST, NODATA, TARGET, match_features
 from snowdepth.inference.manifest import TrainingData
@@ -23,10 +23,10 @@ from snowdepth.tables.output_columns import OBSERVED, without_answers
 from snowdepth.tables.provenance import table_provenance
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table
-from snowdepth.tables.values import read_column, read_values
+from snowdepth.tables.values import read_column, read_values, stated_factors
 from snowdepth_training.data import datasets
 from snowdepth_training.data.blocks import local_metres
-from snowdepth_training.data.columns import choose_features, find_target, named_features
+from snowdepth_training.data.columns import choose_features, named_features, read_target
 from snowdepth_training.data.folds import twin_groups
 from snowdepth_training.errors import TrainingError
 
@@ -57,30 +57,33 @@ class Rows:
         return self.coordinates
 
 
-def read_rows(source: Source, target: str | None = None, features: Sequence[str] = ()) -> Rows:
+def read_rows(
+    source: Source,
+    target: str | None = None,
+    features: Sequence[str] = (),
+    coordinate_names: Sequence[str] = (),
+) -> Rows:
     """`source` is a DataFrame, a table's path, or the name of a public table."""
     table, name, sha256 = _open(source)
     if not table.rows:
         raise TrainingError(f"{name} has no rows.")
     if target != OBSERVED:
         table = without_answers(table)
-    depth_at = find_target(table.names, target)
-    depth = read_column(table, depth_at.column) * depth_at.factor
-    check_depths(depth)
+    depth_at, depth = read_target(table, target)
     left_out: dict[str, str] = {}
     if features:
-        chosen = named_features(table.names, features, depth_at.column)
+        chosen = named_features(table.names, features, depth_at)
     else:
-        chosen, left_out = choose_features(table, depth_at.column, depth)
+        chosen, left_out = choose_features(table, depth_at, depth, coordinate_names)
     values = read_values(table, chosen)
-    check_columns(values, chosen)
-    coordinates, coordinate_names = _coordinates(table)
+    check_columns(values, chosen, stated_factors(table, chosen))
+    coordinates, pair = _coordinates(table, coordinate_names)
 
     positions = [match.column for match in match_features(table.names, chosen)]
     limits = limits_of((*chosen, TARGET))
     every = np.vstack([values, depth])
     faults = {
-        "-9999": _nodata(table, [*positions, depth_at.column], np.isnan(every)),
+        "-9999": _nodata(table, [*positions, depth_at], np.isnan(every)),
         "missing": np.isnan(every).any(axis=0),
         "another fill value": np.any([_is_fill(column) for column in values], axis=0),
         "negative depth": (depth < 0) & (depth >= -LARGEST),
@@ -107,10 +110,10 @@ def read_rows(source: Source, target: str | None = None, features: Sequence[str]
         depth,
         TrainingData(name=name, sha256=sha256, rows=len(depth), dropped=dropped, credit=credit),
         datasets.SCENE if is_public else table_provenance(table),
-        table.names[depth_at.column],
+        table.names[depth_at],
         left_out,
         coordinates,
-        coordinate_names,
+        pair,
     )
 
 
@@ -150,9 +153,9 @@ def _is_fill(column: Floats) -> Array:
     return suspect & far
 
 
-def _coordinates(table: Table) -> tuple[Floats | None, tuple[str, str]]:
+def _coordinates(table: Table, named: Sequence[str]) -> tuple[Floats | None, tuple[str, str]]:
     """The first pair of columns that puts most rows in three places or more; NaN for the rest."""
-    for pair, places in coordinate_columns(table, _PLACES):
+    for pair, places in coordinate_columns(table, _PLACES, named):
         limits = limits_of(pair)
         placed = ((places >= limits[:, :1]) & (places <= limits[:, 1:])).all(axis=0)
         if placed.mean() >= 0.5 and twin_groups(places[:, placed]).max() >= 2:
