@@ -4,8 +4,8 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -41,29 +41,65 @@ def publish(
     It becomes current, unless that would make a default out of a model that is no better than the
     mean.
     """
-    name = manifest.name
-    check_name(name)
-    with _changing(folder):
+    return publish_all(folder, [(manifest, arrays, files)])[0]
+
+
+def publish_all(
+    folder: ModelFolder,
+    models: Sequence[tuple[Manifest, Stored, Mapping[str, bytes]]],
+    *,
+    default: str | None = None,
+) -> list[Manifest]:
+    """Publish all of these models or none. `default` becomes the default if none was chosen."""
+    for manifest, _, _ in models:
+        check_name(manifest.name)
+    with _changing(folder), ExitStack() as cleanup, ExitStack() as undo:
         # Drafts are written only under the lock, so any found now are from a run that was killed.
-        for abandoned in folder.path.glob(".draft-*"):
-            shutil.rmtree(abandoned, ignore_errors=True)
-        draft = folder.path / f".draft-{secrets.token_hex(6)}"
-        draft.mkdir()
-        try:
-            known = folder.versions(name)
-            version = max(known, default=0) + 1
-            checksums = versions.write_files(draft, arrays, files)
-            manifest = manifest.model_copy(update={"version": version, "files": checksums})
-            versions.write_manifest(draft, manifest)
-            if known and not manifest.beats_mean and folder.default() == name:
-                _pin(folder, name, folder.current(name), through=version)
-            elif known:
-                _expire_pin(folder, name, known[-1])
-            (folder.path / name).mkdir(exist_ok=True)
-            draft.rename(folder.path / name / str(version))
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-    return manifest
+        _remove_drafts(folder)
+        cleanup.callback(_remove_drafts, folder)
+        drafts = [_write_draft(folder, *model, undo) for model in models]
+        with ExitStack() as last:
+            if default and not folder.chosen_default():
+                choice = last.enter_context(
+                    atomic_output(folder.path / DEFAULT_FILE, overwrite=True)
+                )
+                choice.write_text(default + "\n")
+            # All that takes room is written by now, so a full disk has already had its say.
+            for draft, manifest in drafts:
+                version = draft.rename(folder.path / manifest.name / str(manifest.version))
+                undo.callback(version.rename, draft)
+        undo.pop_all()
+    return [manifest for _, manifest in drafts]
+
+
+def _write_draft(
+    folder: ModelFolder,
+    manifest: Manifest,
+    arrays: Stored,
+    files: Mapping[str, bytes],
+    undo: ExitStack,
+) -> tuple[Path, Manifest]:
+    """Everything short of the rename. A pin that it leaves changes no answer."""
+    name, draft = manifest.name, folder.path / f".draft-{secrets.token_hex(6)}"
+    draft.mkdir()
+    known = folder.versions(name)
+    version = max(known, default=0) + 1
+    checksums = versions.write_files(draft, arrays, files)
+    manifest = manifest.model_copy(update={"version": version, "files": checksums})
+    versions.write_manifest(draft, manifest)
+    if known and not manifest.beats_mean and folder.default() == name:
+        _pin(folder, name, folder.current(name), through=version)
+    elif known:
+        _expire_pin(folder, name, known[-1])
+    if not (folder.path / name).is_dir():
+        (folder.path / name).mkdir()
+        undo.callback((folder.path / name).rmdir)
+    return draft, manifest
+
+
+def _remove_drafts(folder: ModelFolder) -> None:
+    for draft in folder.path.glob(".draft-*"):
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def use(folder: ModelFolder, reference: str) -> tuple[str, int]:
@@ -77,15 +113,14 @@ def use(folder: ModelFolder, reference: str) -> tuple[str, int]:
     return name, version
 
 
-def set_default(folder: ModelFolder, name: str, *, only_if_unset: bool = False) -> None:
+def set_default(folder: ModelFolder, name: str) -> None:
     if "@" in name:
         raise UnknownModelError(
             f"The default is a name with no version. For a version: snowdepth models use {name}"
         )
     with _changing(folder):
-        if not (only_if_unset and folder.chosen_default()):
-            folder.load(name)
-            _replace(folder.path / DEFAULT_FILE, name)
+        folder.load(name)
+        _replace(folder.path / DEFAULT_FILE, name)
 
 
 def _pin(folder: ModelFolder, name: str, version: int, *, through: int) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from snowdepth.inference.manifest import Manifest
 from snowdepth.store.folder import ModelFolder, find_folder, named_folder
-from snowdepth.store.publishing import publish, set_default
+from snowdepth.store.publishing import publish_all
 from snowdepth.wording import option
 from snowdepth_training.data.rows import Rows
 from snowdepth_training.versions.build import BuiltVersion
@@ -27,10 +27,10 @@ def publish_versions(
     folder: ModelFolder, built: Sequence[BuiltVersion], rows: Rows
 ) -> TrainingSummary:
     read_before = None if named_folder(None) else find_folder().path
-    models = [publish(folder, each.manifest, each.arrays, each.files) for each in built]
-    if skilled := [model for model in models if model.beats_mean]:
-        best = min(skilled, key=lambda model: model.scores.rmse)
-        set_default(folder, best.name, only_if_unset=True)
+    skilled = [each.manifest for each in built if each.manifest.beats_mean]
+    best = min(skilled, key=lambda model: model.scores.rmse).name if skilled else None
+    contents = [(each.manifest, each.arrays, each.files) for each in built]
+    models = publish_all(folder, contents, default=best)
     warnings = [
         f"{model.name}@{current} stays current, as {model.name} is the default and version "
         f"{model.version} does not beat the mean."
