@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 
 import numpy as np
 from rasterio.windows import Window, subdivide
@@ -18,6 +19,8 @@ _PATCH_SHAPE = (16, 512)
 _SCATTERED_PATCHES = 48
 _ENOUGH_VALUES = 100_000
 _TURN = 2 * math.pi
+# A wrong CRS, such as the next UTM zone, moves a raster further than this.
+_NEARBY = 150_000  # m
 
 
 def survey(layer: Layer, grid: Grid, grid_source: Layer) -> None:
@@ -25,7 +28,7 @@ def survey(layer: Layer, grid: Grid, grid_source: Layer) -> None:
     if (shared := layer.grid.overlap(grid)) is None:
         raise SceneError(
             f"{layer} does not overlap {grid_source}: the first lies {layer.grid.whereabouts()}, "
-            f"the second {grid.whereabouts()}. If they show the same ground, one has a wrong CRS."
+            f"the second {grid.whereabouts()}. {_why_apart(layer.grid, grid)}"
         )
     units, wrapping, seen = ColumnCheck([layer.name]), _Wrapping(), 0
     is_phase, depths = layer.name == "unwrapped_phase", []
@@ -49,7 +52,8 @@ def survey(layer: Layer, grid: Grid, grid_source: Layer) -> None:
             check_depths(np.concatenate(depths))
     except FeatureError as error:
         raise FeatureError(
-            f"In the pixels read from {layer.file}, {error}", error.features
+            f"In the pixels read from {layer.file}, {error}{_how_to_name(layer, str(error))}",
+            error.features,
         ) from None
     if is_phase and wrapping.is_evident:
         raise FeatureError(
@@ -63,6 +67,20 @@ def survey(layer: Layer, grid: Grid, grid_source: Layer) -> None:
             "wrapped phase in radians. Convert it, or if it is unwrapped, name it unwrapped_phase.",
             [layer.name],
         )
+
+
+def _how_to_name(layer: Layer, advice: str) -> str:
+    """A depth raster is given with no name, so advice to rename it has to say how."""
+    name = re.search(rf"{TARGET}_[a-z]+", advice)
+    return f" A raster is named as {name[0]}={layer.file}." if name else ""
+
+
+def _why_apart(one: Grid, other: Grid) -> str:
+    centre = one.positions_on(other, np.array([one.width / 2]), np.array([one.height / 2]))[:, 0]
+    offset = (centre - (other.width / 2, other.height / 2)) * other.pixel_size()
+    if (metres := math.hypot(*offset)) < _NEARBY:
+        return f"Their centres are {metres / 1000:.3g} km apart, so they show different ground."
+    return "If they show the same ground, one has a wrong CRS."
 
 
 def _patches(window: Window) -> list[Window]:

@@ -24,7 +24,8 @@ from snowdepth.scenes.layer import (
 )
 from snowdepth.scenes.readers.computed import computed, masked
 from snowdepth.scenes.readers.listing import Entry, gdal_name, list_files
-from snowdepth.scenes.readers.raster import open_raster, raster_tags, split_band
+from snowdepth.scenes.readers.raster import open_raster, raster_tags
+from snowdepth.scenes.readers.raster_source import split_band
 
 # A file's ending, and its layer. Of those for incidence, a product takes the first that it has.
 _LAYERS = {

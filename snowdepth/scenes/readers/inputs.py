@@ -12,6 +12,7 @@ from snowdepth.scenes.readers.computed import masked
 from snowdepth.scenes.readers.folder import open_folder
 from snowdepth.scenes.readers.hyp3 import open_hyp3_file
 from snowdepth.scenes.readers.raster import open_raster
+from snowdepth.scenes.readers.raster_source import open_dataset
 from snowdepth.scenes.readers.uavsar import open_ground_range, open_uavsar
 from snowdepth.tables.coordinates import COORDINATES
 from snowdepth.wording import option, quoted
@@ -80,6 +81,11 @@ def _open_product(path: Path, elevation: Layer | None) -> Product:
         return open_gunw(path, elevation)
     if ending == ".inc" and (layer := open_ground_range("incidence_angle", path)):
         return Product([layer])
+    if ending != ".grd":
+        try:
+            open_dataset(str(path)).close()
+        except SceneError as error:
+            raise SceneError(f"{path} is not {PRODUCTS}. {error}") from error
     raster = option("layers", {"NAME": str(path)})
     raise SceneError(f"{path} is not {PRODUCTS}. Give a raster as {raster}.")
 

@@ -26,6 +26,7 @@ from snowdepth.scenes.readers.nisar_layers import (
     PhaseLayer,
     opened,
 )
+from snowdepth.wording import option
 
 _BAND = "/science/LSAR/GUNW/grids/frequencyA"
 _UNWRAPPED = f"{_BAND}/unwrappedInterferogram"
@@ -44,6 +45,7 @@ _LIGHT_SPEED = 299_792_458  # m/s
 def open_gunw(path: Path, elevation: Layer | None) -> Product:
     """Cubes are read at the heights of `elevation`. The phase is less every screen that is held."""
     with opened(path) as file:
+        _require_gunw(file, path)
         held = [each for each in ("HH", "VV") if f"{_UNWRAPPED}/{each}" in file]
         polarization = (*held, "HH")[0]
         group = f"{_UNWRAPPED}/{polarization}"
@@ -85,6 +87,18 @@ def open_gunw(path: Path, elevation: Layer | None) -> Product:
         *(CubeLayer(name, *common, cube, elevation) for name, cube in looks.items()),
     ]
     return Product(layers, notes, {"amplitude": f"A NISAR GUNW such as {path} has no amplitude."})
+
+
+def _require_gunw(file: h5py.File, path: Path) -> None:
+    if (band := file.get("/science/LSAR")) is None:
+        raise SceneError(
+            f"{path} is not a NISAR L-band product. Give each of its arrays as "
+            f"{option('layers', {'NAME': f'{path}:VARIABLE'})}."
+        )
+    if "GUNW" not in band and (kinds := set(band) - {"identification"}):
+        raise SceneError(
+            f"{path} is a NISAR {min(kinds)}. Use the pair's GUNW, which is unwrapped and geocoded."
+        )
 
 
 def _dataset(file: h5py.File, name: str, shape: tuple[int, ...] | None = None) -> h5py.Dataset:

@@ -2,25 +2,21 @@
 
 import os
 import threading
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import rasterio
-from rasterio.enums import ColorInterp, MaskFlags
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.enums import MaskFlags
+from rasterio.errors import RasterioError
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array
 from snowdepth.features.provenance import read_labels
 from snowdepth.features.quantities import TARGET, identify
-from snowdepth.features.units import unit_symbol
 from snowdepth.scenes.errors import SceneError
-from snowdepth.scenes.grid import Grid
 from snowdepth.scenes.layer import (
     COMPONENT,
     NO_COMPONENT,
@@ -31,6 +27,9 @@ from snowdepth.scenes.layer import (
     is_wrapped,
     without_fill,
 )
+from snowdepth.scenes.readers.raster_grid import grid_of
+from snowdepth.scenes.readers.raster_meaning import circle_of, factor_to_unit, holds_classes
+from snowdepth.scenes.readers.raster_source import Band, open_band, open_dataset
 
 # GDAL's own default is 5% of the machine's memory, which it fills with blocks never read again.
 _LEAST_CACHE, _MOST_CACHE = 64 * 2**20, 512 * 2**20
@@ -57,7 +56,7 @@ class RasterLayer(Layer):
     def read(self, window: Window) -> Array:
         try:
             with self._lock:
-                dataset = self._dataset = self._dataset or rasterio.open(self.location)
+                dataset = self._dataset = self._dataset or open_dataset(self.location)
                 stored = dataset.read(self.band, window=window)
                 mask = dataset.read_masks(self.band, window=window) if self.has_mask else None
         except RasterioError as error:
@@ -94,55 +93,51 @@ def bounded_cache(layers: Iterable[Layer] = (), window_metres: float = 0) -> ras
 
 
 def open_raster(given_name: str, source: File) -> RasterLayer:
-    """`source` is FILE or FILE:BAND. A unit in the name, as in depth_cm, is converted."""
-    file, wanted_band = split_band(os.fspath(source))
-    name, factor = identify_layer(given_name)
-    with _open(file) as dataset:
-        band = _choose_band(dataset, file, name, wanted_band)
-        grid = _grid(dataset, file)
-        dtype, nodata = dataset.dtypes[band - 1], dataset.nodatavals[band - 1]
-        scale, offset = dataset.scales[band - 1], dataset.offsets[band - 1]
-        unit = unit_symbol(dataset.units[band - 1] or "")
-        flags = dataset.mask_flag_enums[band - 1]
-        tags = dataset.tags()
-        striped = dataset.block_shapes[band - 1][1] == grid.width or dataset.driver == "VRT"
-        row_bytes = striped * grid.width * dataset.count * (8 if "64" in dtype else 4)
-    if dtype.startswith("complex") and not is_wrapped(name):
-        raise SceneError(
-            f"{file} holds complex numbers, so it cannot be {name}. An interferogram's phase is "
-            f"wrapped: unwrap it first, or name the layer {WRAPPED_PHASE}."
+    """`source` is FILE, FILE:BAND or FILE:VARIABLE. A unit in it or in the name is converted."""
+    name = identify_layer(given_name)[0]
+    with open_band(os.fspath(source), name) as band:
+        file, dataset, at = band.file, band.dataset, band.number - 1
+        grid, dtype = grid_of(band), dataset.dtypes[at]
+        if dtype.startswith("complex") and not is_wrapped(name):
+            raise SceneError(
+                f"{file} holds complex numbers, so it cannot be {name}. An interferogram's phase "
+                f"is wrapped: unwrap it first, or name the layer {WRAPPED_PHASE}."
+            )
+        factor, fills = factor_to_unit(band, name, given_name), _fills(band, name)
+        is_classes = holds_classes(band, name)
+        # NetCDF's global attributes come with this prefix.
+        tags = {tag.removeprefix("NC_GLOBAL#"): [text] for tag, text in dataset.tags().items()}
+        striped = dataset.block_shapes[at][1] == grid.width or dataset.driver == "VRT"
+        return RasterLayer(
+            name,
+            file,
+            grid,
+            read_labels(tags),
+            location=dataset.name,
+            band=band.number,
+            scale=dataset.scales[at] * factor,
+            offset=dataset.offsets[at] * factor,
+            fills=fills,
+            has_mask=MaskFlags.per_dataset in dataset.mask_flag_enums[at],
+            row_bytes=striped * grid.width * dataset.count * (8 if "64" in dtype else 4),
+            is_classes=is_classes,
+            circle=None if is_classes else circle_of(band, name, fills),
+            to_ellipsoid=tags.get("FILE_TYPE") == ["geometry"],  # MintPy's
         )
-    if (name, unit) == ("amplitude", "db"):
-        raise SceneError(
-            f"{file} is in decibels. Convert it to linear amplitude with 10 ** (dB / 20), or "
-            "name the layer amplitude_db, as a feature of your own."
-        )
-    if (with_unit := identify_layer(f"{given_name} {unit}"))[0] == name:
-        factor = with_unit[1]
+
+
+def _fills(band: Band, name: str) -> tuple[float, ...]:
+    dataset, at = band.dataset, band.number - 1
+    dtype, nodata, offset = dataset.dtypes[at], dataset.nodatavals[at], dataset.offsets[at]
     fills: tuple[float, ...] = () if nodata is None else (nodata,)
-    if (scale, offset) == (1, 0):
+    if (dataset.scales[at], offset) == (1, 0):
         fills += _UNDECLARED_FILLS
     # A phase can be 0, so that counts as fill only among floats with no other nodata.
     is_phase = name == "unwrapped_phase" or is_wrapped(name)
     bare_phase = is_phase and nodata is None and "float" in dtype
     if offset == 0 and (name in _NEVER_ZERO or bare_phase or dtype.startswith("complex")):
         fills += (0.0,)
-    if name == COMPONENT:
-        fills += NO_COMPONENT
-    return RasterLayer(
-        name,
-        file,
-        grid,
-        read_labels({tag: [value] for tag, value in tags.items()}),
-        location=str(Path(file).absolute()) if os.path.exists(file) else file,  # noqa: PTH110
-        band=band,
-        scale=scale * factor,
-        offset=offset * factor,
-        fills=fills,
-        has_mask=MaskFlags.per_dataset in flags,
-        row_bytes=row_bytes,
-        is_classes=name == COMPONENT,
-    )
+    return fills + NO_COMPONENT if name == COMPONENT else fills
 
 
 def open_depths(source: File) -> RasterLayer:
@@ -154,64 +149,10 @@ def open_depths(source: File) -> RasterLayer:
 
 
 def band_names(file: str) -> tuple[str | None, ...]:
-    with _open(file) as dataset:
+    with open_dataset(file) as dataset:
         return tuple(dataset.descriptions)
 
 
 def raster_tags(file: str) -> dict[str, str]:
-    with _open(file) as dataset:
+    with open_dataset(file) as dataset:
         return dict(dataset.tags())
-
-
-def split_band(source: str) -> tuple[str, str | None]:
-    """GDAL's own names, such as NETCDF:file.nc:variable, have colons too."""
-    source = os.path.expanduser(source)  # noqa: PTH111 (a Path would fold the // of an address)
-    file, colon, band = source.rpartition(":")
-    if colon and not Path(source).exists() and (band.isdecimal() or Path(file).is_file()):
-        return file, band
-    return source, None
-
-
-def _open(file: str) -> DatasetReader:
-    try:
-        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-            return rasterio.open(file)
-    except RasterioError as error:
-        raise SceneError(f"Cannot open {file} as a raster: {error}") from error
-
-
-def _choose_band(dataset: DatasetReader, file: str, name: str, wanted: str | None) -> int:
-    if not dataset.count:
-        inside = ", ".join(dataset.subdatasets[:20]) or "none"
-        raise SceneError(f"{file} is a container, not one raster. Name one inside it: {inside}.")
-    bands = {
-        band: dataset.descriptions[band - 1] or ""
-        for band in dataset.indexes
-        if dataset.colorinterp[band - 1] != ColorInterp.alpha
-    }
-    if wanted is None:
-        # Never the first by default: in ISCE's unwrapped files, that is amplitude.
-        found = [
-            band
-            for band, text in bands.items()
-            if len(bands) == 1 or identify_layer(text) == (name, 1)
-        ]
-    else:
-        found = [band for band, text in bands.items() if wanted in (str(band), text)]
-    if len(found) == 1:
-        return int(found[0])
-    listed = ", ".join(f"{band} {text}".strip() for band, text in list(bands.items())[:20])
-    fault = "has several bands" if wanted is None else f"has no band {wanted!r}"
-    raise SceneError(f"{file} {fault}. Pick the one for {name} as {file}:BAND, from: {listed}.")
-
-
-def _grid(dataset: DatasetReader, file: str) -> Grid:
-    crs = dataset.crs
-    if not crs or not (crs.is_geographic or crs.is_projected):
-        raise SceneError(
-            f"{file} has no CRS, so it cannot be placed on the ground. If you know it, set it "
-            "with: rio edit-info --crs EPSG:CODE FILE"
-        )
-    if dataset.transform.is_identity or dataset.transform.is_degenerate:
-        raise SceneError(f"{file} has a CRS but no pixel size or origin. Geocode it first.")
-    return Grid(crs, dataset.transform, dataset.height, dataset.width)

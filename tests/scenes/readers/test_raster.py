@@ -85,7 +85,7 @@ def test_a_bands_unit_spelt_out(tmp_path, name, unit, expected):
 
 def test_decibels_above_zero_are_known_by_the_bands_unit(tmp_path):
     file = write_raster(tmp_path / "a.tif", [[20, 35]], units=["dB"])
-    with pytest.raises(SnowdepthError, match="is in decibels"):
+    with pytest.raises(SnowdepthError, match=r"in 'dB'.*Convert decibels"):
         read("amplitude", file)
     assert_allclose(read("amplitude_db", file), [[20, 35]])
 

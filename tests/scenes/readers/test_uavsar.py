@@ -100,3 +100,21 @@ def test_what_cannot_be_opened(tmp_path):
 def test_annotation_lines(key, unit, value, comment):
     text = f"; a = comment\n\n{key}{unit} = {value}{comment}\r\n"
     assert parse_annotation(text) == {key: value}
+
+
+@pytest.mark.parametrize("prefix", ["inc", "hgt", "grd_pwr", "grd_mag", "grd"])
+def test_incidence_opens_under_whichever_keys_fit(tmp_path, prefix):
+    others = "".join(annotation(each, 9, 9, north=10) for each in ("inc", "hgt", "grd_pwr"))
+    (tmp_path / "line.ann").write_text(others + annotation(prefix, 4, 5))
+    np.full((4, 5), 0.8, "<f4").tofile(tmp_path / "line.inc")
+    scene = open_scene(tmp_path / "line.ann")
+    assert_allclose(scene.read(["incidence_angle", "latitude"])[:, 0, 0], [0.8, 39.1])
+    assert scene.incidence_is_local
+
+
+def test_a_version_1_annotation_has_its_dates(tmp_path):
+    pair, _ = write_uavsar(tmp_path)
+    expected = open_scene(pair).provenance
+    pair.write_text(pair.read_text().replace("Start Time", "Time"))
+    assert open_scene(pair).provenance == expected
+    assert [each.day for each in open_scene(pair).passes] == [1, 12]
