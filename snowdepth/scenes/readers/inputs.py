@@ -106,12 +106,11 @@ def _corrected(phase: Layer, names: Collection[str]) -> Layer:
     applied = corrected.provenance.corrections
     if unknown := [name for name in names if name not in (*CORRECTIONS, *applied)]:
         raise SceneError(
-            f"{option('corrections')} takes {', '.join(CORRECTIONS)}, or none of them, "
-            f"not {quoted(unknown)}."
+            f"The corrections are some or none of {', '.join(CORRECTIONS)}, not {quoted(unknown)}."
         )
     if lacking := [name for name in names if not any(each.startswith(name) for each in applied)]:
         raise SceneError(
             f"{phase.file} comes with no screen for the {' or the '.join(lacking)}, so there is "
-            f"none to subtract. Leave out {option('corrections')}."
+            "none to subtract. Leave that out of the corrections."
         )
     return corrected

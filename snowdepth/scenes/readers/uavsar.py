@@ -167,11 +167,19 @@ def _provenance(keys: dict[str, str]) -> Provenance:
     with suppress(KeyError, ValueError):
         wavelength = round(float(keys["Center Wavelength"]) / 100, 9)
     with suppress(ValueError):
-        dates = [datetime.strptime(start or "", "%d-%b-%Y %H:%M:%S UTC") for start in starts]
+        dates = [_iso_time(start or "") for start in starts]
     polarization = keys.get("Polarization", "")
     return Provenance(
         sensor="UAVSAR",
         wavelength=wavelength,
         polarization=polarization if polarization in ("HH", "HV", "VH", "VV") else None,
-        dates=tuple(date.isoformat() for date in dates),
+        dates=tuple(dates),
     )
+
+
+def _iso_time(text: str) -> str:
+    """From 1-Feb-2020 02:13:16 UTC. The day alone still tells one pair from another."""
+    day, _, rest = text.partition(" ")
+    date = datetime.strptime(day, "%d-%b-%Y").date().isoformat()
+    clock = re.match(r"\s*(\d\d?:\d\d:\d\d)", rest)
+    return f"{date}T{clock[1].zfill(8)}" if clock else date

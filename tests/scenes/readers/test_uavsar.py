@@ -118,3 +118,5 @@ def test_a_version_1_annotation_has_its_dates(tmp_path):
     pair.write_text(pair.read_text().replace("Start Time", "Time"))
     assert open_scene(pair).provenance == expected
     assert [each.day for each in open_scene(pair).passes] == [1, 12]
+    pair.write_text(pair.read_text().replace(" 02:13:16 UTC", "").replace(" UTC", ""))
+    assert open_scene(pair).provenance.dates == ("2020-02-01", "2020-02-12T16:47:20")
