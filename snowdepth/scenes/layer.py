@@ -62,6 +62,10 @@ class Layer(ABC):
     def read(self, window: Window) -> Array:
         """Pixels in the canonical unit, NaN where missing. Wrapped phase may be complex."""
 
+    def read_components(self, window: Window) -> Array | None:
+        """For unwrapped phase, each pixel's connected component, if that is known."""
+        return None
+
     def with_corrections(self, names: Collection[str]) -> Self:
         """The layer with just these screens subtracted, as far as its product holds them."""
         return self

@@ -94,7 +94,7 @@ def _read_boxes(layer: Layer, boxes: Floats) -> Array:
         axis = int(boxes.shape[1] > boxes.shape[0])
         halves = map(np.ascontiguousarray, np.array_split(boxes, 2, axis))
         return np.concatenate([_read_boxes(layer, half) for half in halves], axis)
-    source = layer.read(Window(left, top, right - left, bottom - top))
+    source = layer.read(window := Window(left, top, right - left, bottom - top))
     if layer.is_classes:
         return _box_modes(np.ascontiguousarray(source, np.float64), left, top, boxes)
     known = quantity(layer.name)
@@ -107,6 +107,10 @@ def _read_boxes(layer: Layer, boxes: Floats) -> Array:
 
     if np.iscomplexobj(source):
         return np.arctan2(mean(source.imag), mean(source.real))
+    if (components := layer.read_components(window)) is not None:
+        # Each component has its own offset, so a mean of the phase over two is no phase at all.
+        numbers = np.where(np.isnan(source), np.nan, components.astype(np.float64))
+        return np.where(mean(numbers**2) - mean(numbers) ** 2 > 1e-4, np.nan, mean(source))
     circle = (-math.pi, math.pi) if is_wrapped(layer.name) else layer.circle
     return _mean_direction(source.astype(np.float64), circle, mean) if circle else mean(source)
 

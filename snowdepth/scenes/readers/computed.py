@@ -8,7 +8,7 @@ import numpy as np
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array
-from snowdepth.scenes.layer import Layer
+from snowdepth.scenes.layer import COMPONENT, Layer
 from snowdepth.scenes.resampling import read_onto
 
 
@@ -21,6 +21,10 @@ class ComputedLayer(Layer):
 
     def read(self, window: Window) -> Array:
         return self.function(*(read_onto(layer, self.grid, window) for layer in self.inputs))
+
+    def read_components(self, window: Window) -> Array | None:
+        masks = (layer for layer in self.inputs[1:] if layer.name == COMPONENT)
+        return next((read_onto(layer, self.grid, window) for layer in masks), None)
 
     def with_corrections(self, names: Collection[str]) -> Self:
         first = self.inputs[0].with_corrections(names)

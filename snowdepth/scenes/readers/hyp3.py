@@ -96,7 +96,9 @@ def open_hyp3(folder: Path, files: Mapping[str, Entry]) -> Product | None:
     found = {
         key: each
         for key, each in _products(files).items()
-        if key[0] and ("unw_phase" in each.rasters or each.is_evident())
+        if key[0]
+        and each.rasters.keys() & _MEASURED
+        and ("unw_phase" in each.rasters or each.is_evident())
     }
     if len(stems := sorted({stem for stem, _ in found})) > 1:
         raise SceneError(

@@ -137,6 +137,10 @@ class PhaseLayer(Layer):
             phase = phase - sum(cube.at(self.grid, window, height) for cube in cubes)
         return phase
 
+    def read_components(self, window: Window) -> Array:
+        with opened(self.gunw.path) as file:
+            return np.asarray(file[self.components][window.toslices()])
+
     def close(self) -> None:
         if self.elevation:
             self.elevation.close()

@@ -6,7 +6,16 @@ from numpy.testing import assert_allclose
 
 from snowdepth import SnowdepthError, open_scene
 from snowdepth.features.provenance import read_labels
-from tests.scenes.rasters import NORTH, WEST, cube_degrees, grid_at, run, write_gunw, write_raster
+from tests.scenes.rasters import (
+    NORTH,
+    WEST,
+    cube_degrees,
+    grid_at,
+    run,
+    write_gunw,
+    write_hyp3,
+    write_raster,
+)
 
 
 @pytest.mark.parametrize("polarization", ["HH", "VV"])
@@ -169,3 +178,13 @@ def test_components_look_and_passes_are_known_but_are_not_features(tmp_path):
         "2026-01-05 12:30:00+00:00",
         "2026-01-17 12:30:01+00:00",
     ]
+
+
+def test_phase_is_never_averaged_across_components(tmp_path):
+    components = np.tile(np.uint16([1, 1, 1, 2, 2, 2, 2, 0]), (6, 1))
+    phase = (6.0 * components).astype("f4")
+    changes = {"connectedComponents": components, "unwrappedPhase": phase}
+    gunw = write_gunw(tmp_path / "a.h5", changes=changes)
+    hyp3 = write_hyp3(tmp_path, changes={"conncomp": components, "unw_phase": phase})
+    for product in gunw, hyp3:
+        assert_allclose(phase_of(open_scene(product, spacing=160)), [[6, np.nan, 12, 12]] * 3)
