@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -163,6 +163,11 @@ def identify(column: str) -> tuple[str, float]:
     if spelling := spelling_of(column):
         return spelling.quantity.name, spelling.quantity.units.get(spelling.unit, 1.0)
     return "_".join(words_of(column)), 1.0
+
+
+def count_known(names: Iterable[str]) -> int:
+    """How many known quantities there are among some text that may be a table's names."""
+    return len({identify(name[:100])[0] for name in names} & QUANTITIES.keys())
 
 
 class Match(NamedTuple):

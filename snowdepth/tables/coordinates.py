@@ -81,7 +81,7 @@ def _with_minutes_added(table: Table) -> Table:
     for axis in DEGREES:
         degrees, minutes, seconds = (
             next((at for at, key in enumerate(keys) if re.fullmatch(form, key)), None)
-            for form in (f"{_SPELLINGS[axis]}_?({part})" for part in _PARTS)
+            for form in (f"{_SPELLINGS[axis]}_?({part})(_deg)?" for part in _PARTS)
         )
         if degrees is None or minutes is None:
             continue

@@ -17,15 +17,20 @@ class Format(Enum):
 
     CSV = "text/csv"
     JSON = "application/json"
+    JSON_LINES = "application/x-ndjson"
     ARROW = "application/vnd.apache.arrow.stream"
     PARQUET = "application/vnd.apache.parquet"
 
 
+JSON_FORMATS = (Format.JSON, Format.JSON_LINES)
+TEXT_FORMATS = (*JSON_FORMATS, Format.CSV)
 SUFFIXES = {
     ".csv": Format.CSV,
     ".tsv": Format.CSV,
     ".txt": Format.CSV,
     ".json": Format.JSON,
+    ".jsonl": Format.JSON_LINES,
+    ".ndjson": Format.JSON_LINES,
     ".arrow": Format.ARROW,
     ".arrows": Format.ARROW,
     ".feather": Format.ARROW,
@@ -45,7 +50,7 @@ def output_format(path: Path) -> Format:
         return format
     raise OutputError(
         f"Cannot tell a format from the name {path}. "
-        "End it in .csv, .csv.gz, .tsv, .parquet, .arrow or .json."
+        "End it in .csv, .csv.gz, .tsv, .parquet, .arrow, .json or .jsonl."
     )
 
 

@@ -8,10 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from snowdepth.answers import STATUS_NAMES, Answers
-from snowdepth.features.quantities import TARGET
+from snowdepth.features.quantities import QUANTITIES, TARGET, identify
+from snowdepth.features.stated_units import units_in_name
+from snowdepth.features.units import is_unit, unit_symbol
 from snowdepth.tables.buffers import from_numpy, from_strings
-from snowdepth.tables.formats import Format
-from snowdepth.tables.table import Column, Table, remembered
+from snowdepth.tables.formats import JSON_FORMATS, TEXT_FORMATS, Format
+from snowdepth.tables.table import Column, Table, Units, remembered
 from snowdepth.tables.values import locate, read_column
 
 OBSERVED = "observed_snow_depth"
@@ -29,12 +31,14 @@ def answer_columns(
     """The input's columns and then the four. JSON has the four first, and leaves out features."""
     # An empty list of objects has no names to find the features among.
     features = features if table.names else ()
-    names, kept, numeric = _layout(table.names, features, table.keyed_rows, format)
+    # Arrow's metadata goes back with the columns. A row of units would be a row with no answer.
+    units = () if not table.units or (table.schema and format not in TEXT_FORMATS) else table.units
+    names, kept, numeric = _layout(table.names, features, table.keyed_rows, format, units)
     # CSV has no types. Only some columns are known to be numbers; an id may just look it.
     typed = numeric if table.format is Format.CSV and format is not Format.CSV else ()
     columns = [_numbers(table, at) if at in typed else table.columns[at] for at in kept]
     depth, lower, upper, codes = answers
-    if format is Format.JSON:
+    if format in JSON_FORMATS:
         return names, [depth, lower, upper, [STATUS_NAMES[x] for x in codes.tobytes()], *columns]
     status = status_column(answers)
     status = status if format is Format.CSV else status.cast(pa.string())
@@ -43,15 +47,29 @@ def answer_columns(
 
 @remembered
 def _layout(
-    names: tuple[str, ...], features: tuple[str, ...], keyed_rows: bool, format: Format
+    names: tuple[str, ...],
+    features: tuple[str, ...],
+    keyed_rows: bool,
+    format: Format,
+    units: Units,
 ) -> tuple[tuple[str, ...], list[int], set[int]]:
     """The answer's names, the input's columns that come back, and those that hold numbers."""
-    used = {match.column for matches in locate(names, features, keyed_rows) for match in matches}
-    kept = [at for at in range(len(names)) if format is not Format.JSON or at not in used]
+    located = locate(names, features, keyed_rows, units)
+    used = {source.column for sources in located for source in sources}
+    # A feature of the user's own is known by its whole name, so that must stay as it is.
+    own = {names[at] for at in used if identify(names[at])[0] not in QUANTITIES}
+    added = {
+        name: unit_symbol(unit) for name, _, unit in units if is_unit(unit) and name not in own
+    }
+    names = tuple(
+        f"{name} ({added[name]})" if name in added and not units_in_name(name)[0] else name
+        for name in names
+    )
+    kept = [at for at in range(len(names)) if format not in JSON_FORMATS or at not in used]
     theirs = _returned_names([names[at] for at in kept], format)
     numeric = used | {at for at, name in zip(kept, theirs, strict=True) if name == OBSERVED}
     ours = Answers._fields
-    return (*ours, *theirs) if format is Format.JSON else (*theirs, *ours), kept, numeric
+    return (*ours, *theirs) if format in JSON_FORMATS else (*theirs, *ours), kept, numeric
 
 
 def without_answers(table: Table) -> Table:
@@ -82,7 +100,7 @@ def _numbers(table: Table, position: int) -> Column:
 
 def _returned_names(names: Sequence[str], format: Format) -> list[str]:
     """Names that clash with none of the answer's. Only CSV can hold the same name twice."""
-    ours = {*Answers._fields, *(("model", "version") if format is Format.JSON else ())}
+    ours = {*Answers._fields, *(("model", "version") if format in JSON_FORMATS else ())}
     taken, seen, returned = {*names, *ours}, set(), []
     earlier = _earlier_answers(names)
     for position, name in enumerate(names):

@@ -18,26 +18,27 @@ import pyarrow as pa
 from snowdepth.errors import TableError
 from snowdepth.tables.arrow.read import arrow_blocks, parquet_blocks, read_arrow, read_parquet
 from snowdepth.tables.buffers import chunks
-from snowdepth.tables.csv.header import NOT_UTF8
 from snowdepth.tables.csv.read import csv_blocks
-from snowdepth.tables.formats import FILE_LIMITS, SUFFIXES, Format, Limits, table_suffix
+from snowdepth.tables.formats import (
+    FILE_LIMITS,
+    JSON_FORMATS,
+    SUFFIXES,
+    Format,
+    Limits,
+    table_suffix,
+)
 from snowdepth.tables.json.read import read_json
+from snowdepth.tables.signatures import refuse_other_files
 from snowdepth.tables.table import Table
 from snowdepth.tables.vector import VECTOR_SUFFIXES, read_vector
 
 _PEEK_BYTES = 4096
 _GZIP, _ARROW_FILE = b"\x1f\x8b", b"ARROW1"
 _SIGNATURES = {b"PAR1": Format.PARQUET, _ARROW_FILE: Format.ARROW, b"\xff" * 4: Format.ARROW}
-_REFUSALS = {
-    b"PK\x03\x04": "This is a workbook (.xlsx or .ods) or a zip archive. Save the sheet as CSV.",
-    b"\xd0\xcf\x11\xe0": "This is an Excel workbook (.xls). Save the sheet as CSV.",
-    _GZIP: "The table is compressed. Unpack it, or send it with Content-Encoding: gzip.",
-    b"\xff\xfe": NOT_UTF8.format(" but UTF-16"),
-    b"\xfe\xff": NOT_UTF8.format(" but UTF-16"),
-}
+_ZIP = b"PK\x03\x04"
 _CRS_CODE = re.compile(r"(urn:ogc:def:crs:)?(EPSG|ESRI|OGC):([\d.]*:)?(CRS)?\d{1,6}")
 # A CSV header may start with a bracket too, as in "[id],amplitude".
-_JSON_START = re.compile(rb"""(?:\xef\xbb\xbf)?\s*'?(?:\{|\[\s*(?:[][{"\d-]|null|$))""")
+_JSON_START = re.compile(rb"""(?:\xef\xbb\xbf)?\s*'?(?:\{(?!\0)|\[\s*(?:[][{"\d-]|null|$))""")
 
 
 def read_bytes(body: bytes, format: Format | None, limits: Limits) -> Table:
@@ -50,14 +51,21 @@ def read_bytes(body: bytes, format: Format | None, limits: Limits) -> Table:
 
 
 def _read_whole(body: bytes, format: Format, limits: Limits) -> Table:
-    if format is Format.JSON:
-        return read_json(body, limits)
+    if format in JSON_FORMATS:
+        return read_json(body, limits, format is Format.JSON_LINES)
     if format is Format.ARROW:
         return read_arrow(body, body.startswith(_ARROW_FILE), limits)
     if format is Format.PARQUET:
         return read_parquet(body, limits)
     limits.check(size=len(body))
-    return join_blocks(csv_blocks(io.BytesIO(body), limits))
+    source = _sheet(body, limits) if body.startswith(_ZIP) else io.BytesIO(body)
+    return join_blocks(csv_blocks(source, limits))
+
+
+def _sheet(body: bytes, limits: Limits) -> BinaryIO:
+    from snowdepth.tables.workbooks import sheet_as_csv
+
+    return sheet_as_csv(body, limits)
 
 
 def read_file(path: Path) -> Table:
@@ -94,8 +102,10 @@ def stream_blocks(source: BinaryIO, declared: Format | None = None) -> Iterator[
             copy = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(source, copy)
             source = cast(BinaryIO, copy)
-        if format is Format.JSON:
-            yield read_json(source.read(), FILE_LIMITS)
+        if head.startswith(_ZIP):
+            source = _sheet(source.read(), FILE_LIMITS)
+        if format in JSON_FORMATS:
+            yield read_json(source.read(), FILE_LIMITS, format is Format.JSON_LINES)
         elif format is Format.ARROW:
             yield from arrow_blocks(source, is_file)
         elif format is Format.PARQUET:
@@ -117,18 +127,20 @@ def join_blocks(blocks: Iterable[Table]) -> Table:
 
 def _format_of(head: bytes, declared: Format | None) -> Format:
     if _JSON_START.match(head):
-        return Format.JSON
+        return declared if declared is Format.JSON_LINES else Format.JSON
+    if head.startswith(_ZIP):
+        return Format.CSV  # which is how a workbook is read, and answered
     for signature, format in _SIGNATURES.items():
         if head.startswith(signature):
             return format
-    for signature, message in _REFUSALS.items():
-        if head.startswith(signature):
-            raise TableError(message)
+    refuse_other_files(head)
     text = head.removeprefix(b"\xef\xbb\xbf").strip()
     if not text and len(head) < _PEEK_BYTES:
-        raise TableError("The input is empty. Give JSON, CSV with a header, Arrow or Parquet.")
+        raise TableError(
+            "The input is empty. Give JSON, CSV with a header, a workbook, Arrow or Parquet."
+        )
     may_be_csv = (b"\n" in text or b"\r" in text) and b"{" not in text
-    if declared is Format.JSON and not may_be_csv:
+    if declared in JSON_FORMATS and not may_be_csv:
         return Format.JSON
     if declared in (Format.ARROW, Format.PARQUET):
         name = declared.name.title()

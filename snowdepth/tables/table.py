@@ -21,7 +21,7 @@ class Dialect(NamedTuple):
 
     separator: str = ","
     decimal_mark: str = "."
-    # Excel reads letters beyond ASCII rightly only after a byte-order mark.
+    # Excel reads letters beyond ASCII rightly only after a byte-order mark, so one is kept.
     byte_order_mark: bool = False
 
 

@@ -14,8 +14,15 @@ from snowdepth.tables.arrow.pandas_metadata import after_renaming
 from snowdepth.tables.buffers import arrow_errors, chunks
 from snowdepth.tables.cells import as_arrow, json_text, plain
 from snowdepth.tables.csv.write import csv_header, csv_rows
-from snowdepth.tables.formats import ARROW_FILE_MEDIA_TYPE, Format, output_format, table_suffix
-from snowdepth.tables.json.write import json_object
+from snowdepth.tables.formats import (
+    ARROW_FILE_MEDIA_TYPE,
+    JSON_FORMATS,
+    TEXT_FORMATS,
+    Format,
+    output_format,
+    table_suffix,
+)
+from snowdepth.tables.json.write import json_lines, json_object
 from snowdepth.tables.output_columns import answer_columns
 from snowdepth.tables.table import Column, Table
 
@@ -33,13 +40,15 @@ class Answerer(Protocol):
 
 def media_type(table: Table, format: Format) -> str:
     """The Content-Type of what `write_answers` gives."""
+    if format is Format.CSV:
+        return "text/csv; charset=utf-8"  # with none, clients take text for Latin-1
     return ARROW_FILE_MEDIA_TYPE if table.arrow_file and format is Format.ARROW else format.value
 
 
 def write_answers(table: Table, answers: Answers, model: Answerer, format: Format) -> bytes:
     """The whole body of a response."""
     pieces = encode_answers(table, answers, model, format)
-    if format is Format.JSON or format is Format.CSV:
+    if format in TEXT_FORMATS:
         return b"".join(pieces)
     sink = pa.BufferOutputStream()
     write_pieces(sink, pieces, format, table.arrow_file)
@@ -53,7 +62,8 @@ def write_file(path: Path, columns: Mapping[str, Array]) -> None:
     format = output_format(path)
     rows = len(next(iter(columns.values()), ()))
     table = styled_for(path, Table(tuple(columns), list(columns.values()), rows))
-    pieces = json_object({}, columns) if format is Format.JSON else _encode(table, format)
+    as_json = json_object if format is Format.JSON else json_lines
+    pieces = as_json({}, columns) if format in JSON_FORMATS else _encode(table, format)
     with open_output(path) as sink:
         write_pieces(sink, pieces, format, is_arrow_file(path))
 
@@ -94,9 +104,11 @@ def encode_answers(
 ) -> Iterable[Any]:
     """The pieces of one block's answer, for `write_pieces`. JSON must be a single block."""
     names, columns = answer_columns(table, answers, model.features, format)
-    if format is not Format.JSON:
+    if format not in JSON_FORMATS:
         return _encode(replace(table, names=names, columns=columns), format)
     scalars = {"model": model.name, "version": model.version}
+    if format is Format.JSON_LINES:
+        return json_lines(scalars, dict(zip(names, columns, strict=True)))
     if not table.single:
         return json_object(scalars, dict(zip(names, columns, strict=True)))
     for position, name in enumerate(names):
@@ -150,7 +162,7 @@ def _parquet_type(kind: pa.DataType) -> pa.DataType:
 
 def write_pieces(sink: Any, pieces: Iterable[Any], format: Format, arrow_file: bool) -> None:
     """`sink` is a binary file, of Python's or of Arrow's."""
-    if format in (Format.CSV, Format.JSON):
+    if format in TEXT_FORMATS:
         for piece in pieces:
             rest = memoryview(piece)
             while rest:  # an unbuffered standard output may take only a part

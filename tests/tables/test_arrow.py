@@ -321,3 +321,15 @@ def test_a_range_of_ids_runs_on_from_block_to_block(tmp_path, save):
     assert np.array_equal(read_column(read_file(path), 1), ids)
     path.write_bytes(save(table.slice(5)))
     assert read_file(path).names == ("amp",)
+
+
+@pytest.mark.parametrize("open_writer", [pa.ipc.new_stream, pa.ipc.new_file, parquet.ParquetWriter])
+def test_tables_joined_end_to_end_lose_no_rows_in_silence(tmp_path, open_writer):
+    table, sink = pa.table({"amp": [0.2]}), pa.BufferOutputStream()
+    with open_writer(sink, table.schema) as writer:
+        writer.write_table(table)
+    (tmp_path / "two").write_bytes(body := 2 * sink.getvalue().to_pybytes())
+    with pytest.raises(TableError, match="one writer"):
+        read_bytes(body, None, Limits())
+    with pytest.raises(TableError, match="one writer"):
+        read_file(tmp_path / "two")

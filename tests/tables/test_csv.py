@@ -21,7 +21,6 @@ ANSWERED = (
 )
 SAVED = {
     "clean": CLEAN,
-    "byte-order mark": "\ufeff" + CLEAN,
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
@@ -82,6 +81,23 @@ def test_no_row_moves(respond):
     assert statuses == ["missing", "missing", "missing", "invalid", "ok"]
 
 
+@pytest.mark.parametrize(
+    "first", [f"# 1,{ROW}", f"# 1, {ROW.replace(',', ', ')}", f'# 1,{ROW},"wind\ncrust"']
+)
+def test_an_id_may_start_as_a_remark_does(respond, first):
+    answer = json.loads(respond(f"id,{HEADER},note,crew\n{first}\n# 2,{ROW},x,y\n", Format.JSON))
+    assert (answer["id"], answer["snow_depth"]) == (["# 1", "# 2"], [1, 1])
+
+
+def test_prose_with_commas_may_span_lines_and_rows_may_end_in_a_separator(respond):
+    note = "wind, sun, rain, hail,\nsleet, and 3 cm"
+    assert json.loads(respond(f'{HEADER},note\n{ROW},"{note}"\n', Format.JSON))["note"] == [note]
+    assert json.loads(respond(f"id,{HEADER}\n1,{ROW},\n2,{ROW},\n", Format.JSON))["id"] == [
+        "1",
+        "2",
+    ]
+
+
 def test_a_header_alone_has_an_empty_answer(respond):
     assert respond(HEADER) == respond(HEADER + "\n") == ANSWERED.encode()[3:].split(b"007")[0]
 
@@ -94,7 +110,8 @@ def test_formulas_stay_text(respond):
     assert json.loads(respond(body, Format.JSON))["=id"] == given
 
 
-def test_a_byte_order_mark_comes_back_where_excel_needs_it(respond):
+def test_a_byte_order_mark_comes_back(respond):
+    assert respond("\ufeff" + CLEAN).decode() == "\ufeff" + ANSWERED
     assert respond(f"\ufeffid,{HEADER}\nSüd,{ROW}\n").startswith("\ufeffid,".encode())
 
 
@@ -124,7 +141,17 @@ def test_names_that_clash(respond):
         (f"Höhe,{HEADER}\n1,{ROW}\n".encode("cp1252"), "not UTF-8"),
         (CLEAN.encode("utf-16"), "UTF-16"),
         (CLEAN.encode("utf-16-le"), "not UTF-8"),
-        (b"PK\x03\x04\x14\x00", "Save the sheet as CSV"),
+        (b"PK\x03\x04\x14\x00", "workbook is damaged"),
+        (b"II*\0\x08\0\0\0", "TIFF raster"),
+        (b"\x89HDF\r\n\x1a\n", "HDF5"),
+        (b"SQLite format 3\0", "GeoPackage"),
+        ("<OGRVRTDataSource>,a\n".join(['<?xml version="1.0"?>', ""]), "XML"),
+        ('{"amp": 1}'.encode("utf-16"), "JSON is not UTF-8"),
+        (f'{HEADER},note\n{ROW},"\n{ROW},"\n', "Line 2 has a stray quote"),
+        (f'note,{HEADER}\n"a,{ROW}\n12",{ROW}\n', "Line 2 has a stray quote"),
+        ('"amp","cor","inc","phase","note"\n"1",0.2,0.8,0.8,-8,\n"2",0.2,0.8,0.8,-8,\n', "R's row"),
+        (f"id,{HEADER},note\n1,a,{ROW},\n2,b,{ROW},\n", "R's row names"),
+        (f"{HEADER},note\nnorth,{ROW},\nsouth,{ROW},\n", "R's row names"),
         (b"", "empty"),
     ],
 )

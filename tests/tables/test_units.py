@@ -70,3 +70,29 @@ def test_features_of_stored_models_keep_their_meaning():
     assert read("id,SWE (mm)\n1,300\n", "swe_mm") == [300]
     assert read("HS,snow_depth\n110,1\n", "hs") == [110]
     assert read("HS,snow_depth\n110,1\n") == [1]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "site,lat,depth\n,deg,in",
+        "site,lat,depth\nunits,(degrees),[inches]",
+        "site,lat,depth\n#,deg,in",
+        "cor,amp,depth\n1,1,in",
+        "TOA5,1,CR800\nTIMESTAMP,RECORD,Depth\nTS,RN,in\n,,Smp",
+    ],
+)
+def test_a_row_of_units_is_read_and_is_not_a_row(header):
+    np.testing.assert_allclose(read(f"{header}\n5,40,10\n6,40,20\n"), [0.254, 0.508])
+
+
+def test_an_unknown_unit_in_that_row_is_refused_and_a_bad_first_row_is_not():
+    with pytest.raises(FeatureError, match="'hands' by the row under the header"):
+        read("site,depth\n,hands\na,10\n")
+    assert read("site,depth\nm,lost\nb,1\n").tolist() == [np.inf, 1]
+
+
+def test_an_answer_keeps_the_units_in_its_names(respond):
+    answer = respond("amp,cor,phase,inc,snow_depth\n-,%,rad,deg,cm\n0.2,85,-8.8,45.8366236,90\n")
+    assert answer.startswith(b"amp,cor (percent),phase (rad),inc (deg),snow_depth (cm),snow_depth,")
+    assert answer.endswith(b",90,1.0,0.75,1.25,ok\n")

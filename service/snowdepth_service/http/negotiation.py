@@ -11,6 +11,10 @@ _FORMATS = {format.value.encode(): format for format in Format} | {
     ARROW_FILE_MEDIA_TYPE.encode(): Format.ARROW,
     b"application/x-parquet": Format.PARQUET,
     b"application/parquet": Format.PARQUET,
+    b"application/jsonl": Format.JSON_LINES,
+    b"application/jsonlines": Format.JSON_LINES,
+    b"application/x-jsonlines": Format.JSON_LINES,
+    b"application/ndjson": Format.JSON_LINES,
     b"application/csv": Format.CSV,
     b"text/tab-separated-values": Format.CSV,
 }

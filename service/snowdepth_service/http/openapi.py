@@ -23,13 +23,17 @@ def _rows(cell: dict[str, Any]) -> dict[str, Any]:
 TABLE_BODY = {
     "requestBody": {
         "required": True,
-        "description": "One object, a list of objects, an object of lists, or a table's bytes. "
-        "Features are matched by name, and other columns are allowed.",
+        "description": "One object, a list of objects, an object of lists, what pandas' "
+        "to_json or an MLflow client gives, or a table's bytes. Features are matched by name, "
+        "and other columns are allowed.",
         "content": {
             Format.JSON.value: {"schema": _rows({"type": ["number", "string", "null"]})},
             Format.CSV.value: {"schema": {"type": "string"}},
+            Format.JSON_LINES.value: {"schema": {"type": "string"}},
             Format.ARROW.value: BINARY,
             Format.PARQUET.value: BINARY,
+            "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": BINARY,
+            "application/vnd.oasis.opendocument.spreadsheet": BINARY,
         },
     }
 }

@@ -1,8 +1,9 @@
 """The models, their cards and pictures, their drift, and their scores on a caller's rows."""
 
 import mimetypes
+from typing import Annotated
 
-from fastapi import Response
+from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
 from snowdepth.errors import UnknownModelError
@@ -110,13 +111,23 @@ async def show_drift(service: CurrentService, name: Reference) -> Drift:
     openapi_extra=TABLE_BODY,
 )
 async def evaluate_model(
-    context: CurrentContext, name: Reference, extrapolate: Extrapolate = False
+    context: CurrentContext,
+    name: Reference,
+    extrapolate: Extrapolate = False,
+    depth_column: Annotated[str | None, Query(description="Default: snow_depth or HS")] = None,
+    date_column: Annotated[str | None, Query(description="Default: found by name")] = None,
 ) -> Reply:
     """These rows are not counted towards drift."""
     served = await context.service.catalog.find(name)
 
     def job(body: bytes, limits: Limits) -> Evaluation:
-        return evaluate(served.model, read_table(context, body, limits), extrapolate=extrapolate)
+        return evaluate(
+            served.model,
+            read_table(context, body, limits),
+            extrapolate=extrapolate,
+            depth_column=depth_column,
+            date_column=date_column,
+        )
 
     evaluation = await run_on_body(context, served, job)
     return Reply(evaluation.model_dump_json().encode(), [JSON_TYPE, *served.headers])

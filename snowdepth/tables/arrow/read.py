@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from snowdepth.errors import TableError
 from snowdepth.tables.arrow.geo_metadata import declared_shapes
 from snowdepth.tables.arrow.pandas_metadata import with_index_column
 from snowdepth.tables.buffers import arrow_errors
@@ -16,14 +17,17 @@ from snowdepth.tables.table import Table
 BLOCK_ROWS = 131_072
 # Wide tables get shorter blocks.
 _BLOCK_CELLS = 16 * BLOCK_ROWS
+_SCAN_BYTES = 2**18
+_AS_ONE = "Write all the rows with one writer, or give each part by itself."
 
 
 def read_arrow(body: bytes, is_file: bool, limits: Limits) -> Table:
     with arrow_errors("read the Arrow table"):
         size = check_messages(body, is_file, limits)
-        reader = _open_ipc(pa.BufferReader(body), is_file)
+        reader = _open_ipc(source := pa.BufferReader(body), is_file)
         check_schema(reader.schema, limits)
         table = reader.read_all()
+        _check_ended(source, is_file)
         _check_cells(table, size, limits)
         return _table(with_index_column(table, 0, table.num_rows), Format.ARROW, is_file)
 
@@ -32,6 +36,7 @@ def read_parquet(body: bytes, limits: Limits) -> Table:
     from snowdepth.tables.expansion.parquet_sizes import open_within
 
     with arrow_errors("read the Parquet table"):
+        _check_not_joined(pa.BufferReader(body), b"PAR1")
         table = open_within(body, limits).read(use_threads=False)
         _check_cells(table, 0, limits)
         return _table(with_index_column(table, 0, table.num_rows), Format.PARQUET)
@@ -53,12 +58,14 @@ def arrow_blocks(source: Any, is_file: bool) -> Iterator[Table]:
         batches = map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader
         rows = reader.count_rows() if is_file else None
         yield from _blocks(batches, reader.schema, rows, Format.ARROW, is_file)
+        _check_ended(source, is_file)
 
 
 def parquet_blocks(source: Any) -> Iterator[Table]:
     from pyarrow import parquet
 
     with arrow_errors("read the Parquet table"):
+        _check_not_joined(source, b"PAR1")
         # With a buffer, pages are read as they are needed and not a row group at a time.
         file = parquet.ParquetFile(source, pre_buffer=False, buffer_size=2**16)
         schema = file.schema_arrow
@@ -70,7 +77,26 @@ def parquet_blocks(source: Any) -> Iterator[Table]:
         yield from _blocks(batches, schema, file.metadata.num_rows, Format.PARQUET, False)
 
 
+def _check_ended(source: Any, is_file: bool) -> None:
+    """Arrow stops at the end of the first stream, whatever follows."""
+    while not is_file and (rest := source.read(_SCAN_BYTES)):
+        if rest.strip(b"\0\r\n"):
+            raise TableError(f"More follows the end of the Arrow stream. {_AS_ONE}")
+
+
+def _check_not_joined(source: Any, magic: bytes) -> None:
+    """Of files joined end to end, Arrow would read the first's rows by the last's index."""
+    start, tail = source.tell(), b""
+    while piece := source.read(_SCAN_BYTES):
+        if 2 * magic in piece or 2 * magic in tail + piece[:16]:
+            raise TableError(f"This is several files joined end to end. {_AS_ONE}")
+        tail = piece[-16:]
+    source.seek(start)
+
+
 def _open_ipc(source: Any, is_file: bool) -> Any:
+    if is_file:
+        _check_not_joined(source, b"ARROW1")
     aligned = pa.ipc.Alignment.DataTypeSpecific
     options = pa.ipc.IpcReadOptions(ensure_alignment=aligned, use_threads=False)
     return (pa.ipc.open_file if is_file else pa.ipc.open_stream)(source, options=options)

@@ -9,21 +9,23 @@ from itertools import islice
 from typing import NamedTuple
 
 from snowdepth.errors import LimitError, SnowdepthError, TableError
-from snowdepth.features.quantities import QUANTITIES, identify
+from snowdepth.features.quantities import QUANTITIES, count_known, identify
+from snowdepth.tables.csv.under_header import NUMBER, count_unit_rows, may_be_row_names
 from snowdepth.tables.formats import Limits
 from snowdepth.tables.numerals import MISSING_WORDS
-from snowdepth.tables.table import Dialect
+from snowdepth.tables.signatures import NOT_UTF8
+from snowdepth.tables.table import Dialect, Units
 
 HEAD_BYTES = 2**18
-NOT_UTF8 = "The table is not UTF-8 text{}. Save it as CSV UTF-8."
 _SEPARATORS = "\t;,|"
 # Bounds on the search for the header, and on the rows that settle the decimal mark.
 _SEARCH_ROWS, _SAMPLE_ROWS, _SAMPLE_CELLS = 1000, 100, 20_000
+# The rows that tell a row of units, or row names.
+_FIRST_ROWS = 10
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # Only a short first line may stay in memory, as it comes from a caller.
 _TWO_LINES = re.compile(rb"([^\r\n]{1,2000}(?:\r\n?|\n))([^\r\n]{1,20000})")
 _DECLARED = re.compile(rb'"?sep=([\t !#-/:-@|^~])"?[,;\t]*[\r\n]', re.IGNORECASE)
-_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?")
 # The last mark of a number, unless it could as well be a thousands separator.
 _DECIMAL = re.compile(
     r"[-+\u2212]?(?![1-9]\d{0,2}(?:\.\d{3})+$|[1-9]\d{0,2}(?:,\d{3})+$)"
@@ -37,6 +39,7 @@ class Header(NamedTuple):
     # The bytes and lines before the first row of data.
     size: int
     lines: int
+    units: Units = ()
 
 
 class _Row(NamedTuple):
@@ -45,6 +48,7 @@ class _Row(NamedTuple):
     cells: list[str]
     size: int
     lines: int
+    width: int  # with the empty cells
 
 
 def find_header(head: bytes, whole: bool, limits: Limits) -> Header:
@@ -53,8 +57,8 @@ def find_header(head: bytes, whole: bool, limits: Limits) -> Header:
     header = opening and _evident_header(opening[1], limits)
     if not (opening and header and _is_data(opening[2], header)):
         return _search(head, whole, limits)
-    # Between commas, a decimal comma needs quotes. A byte-order mark is kept only if it is needed.
-    if header.dialect.separator == "," and head.find(b'"', header.size) < 0 and head.isascii():
+    # Between commas, a decimal comma needs quotes.
+    if header.dialect.separator == "," and head.find(b'"', header.size) < 0:
         return header
     sample = _sample(head, header.size, header.dialect.separator, len(header.names))
     return header._replace(dialect=_dialect(head, header.dialect.separator, sample, header.names))
@@ -69,13 +73,15 @@ def _evident_header(line: bytes, limits: Limits) -> Header | None:
         return None
     names = header.names
     plain = b"#" not in line and line.count(header.dialect.separator.encode()) == len(names) - 1
-    plain &= line.count(b'"') % 2 == 0 and not any(map(_NUMBER.fullmatch, names))
-    return header if plain and _count_known(names) > 1 else None
+    plain &= line.count(b'"') % 2 == 0 and not any(map(NUMBER.fullmatch, names))
+    return header if plain and count_known(names) > 1 else None
 
 
 def _is_data(line: bytes, header: Header) -> bool:
     cells = line.decode(errors="replace").split(header.dialect.separator)
-    return len(cells) == len(header.names) and sum(map(bool, map(_NUMBER.fullmatch, cells))) > 1
+    # In a row of units, 1 stands for none.
+    numbers = sum(map(bool, map(NUMBER.fullmatch, cells))) - cells.count("1")
+    return len(cells) == len(header.names) and numbers > 1
 
 
 def _search(head: bytes, whole: bool, limits: Limits) -> Header:
@@ -100,19 +106,45 @@ def _search(head: bytes, whole: bool, limits: Limits) -> Header:
     limits.check_names(names)
     if "\ufffd" in "".join(names):
         raise TableError(NOT_UTF8.format(f" (line {header.lines:,})"))
-    if len(names) == 1 and _count_known(names[0][:1000].split()) > 1:
+    if len(names) == 1 and count_known(names[0][:1000].split()) > 1:
         raise TableError("The columns are separated by spaces. Save them with commas or tabs.")
     # NumPy's savetxt and NSIDC put a # before the header.
     names[0] = names[0].removeprefix("#").strip().strip('"') or names[0]
 
-    sample = _sample(head, header.size, separator, len(names))
+    below = list(islice(_rows(head, header.size, separator), _FIRST_ROWS))
+    _check_row_names(head, header, below, separator)
+    end, lines, units = header.size, header.lines, []
+    if count := count_unit_rows(names, [row.cells for row in below]):
+        end, lines = below[count - 1].size, lines + below[count - 1].lines
+        stated = zip(names, below[0].cells, strict=False)
+        units = [(name, "the row under the header", unit) for name, unit in stated]
+        if re.fullmatch(r"(?i)\W*units?\W*", units[0][2]):  # the row's own label
+            del units[0]
+
+    sample = _sample(head, end, separator, len(names))
     # A header that ends in a separator leaves room for a column with no name.
     last_line = head[: header.size].rstrip(b"\r\n ")
     room = len(last_line) - len(last_line.rstrip(separator.encode() + b' "'))
     room = last_line[len(last_line) - room :].count(separator.encode())
     names += [""] * min(room, max(map(len, sample), default=0) - len(names))
     limits.check(columns=len(names))
-    return Header(tuple(names), _dialect(head, separator, sample, names), header.size, header.lines)
+    return Header(tuple(names), _dialect(head, separator, sample, names), end, lines, tuple(units))
+
+
+def _check_row_names(head: bytes, header: _Row, below: list[_Row], separator: str) -> None:
+    """A spare cell that is filled is refused as the rows are read. An empty one would pass."""
+    width = len(header.cells)
+    if header.width > width or {row.width for row in below[:-1] or below} != {width + 1}:
+        return
+    # R quotes text, row names included, and no number.
+    first_line = head[header.size : below[0].size].strip()
+    quoted = first_line.startswith(b'"') and first_line.count(b'"') < 2 * width
+    if may_be_row_names(header.cells, [row.cells[0] for row in below], quoted):
+        raise TableError(
+            f"The rows have one cell more than the header, so either they start with R's row "
+            f"names or they end in a spare {separator!r}. Put a {separator!r} at that end of the "
+            "header. With R's write.table, pass col.names=NA or row.names=FALSE."
+        )
 
 
 def _sample(head: bytes, start: int, separator: str, width: int) -> list[list[str]]:
@@ -121,8 +153,7 @@ def _sample(head: bytes, start: int, separator: str, width: int) -> list[list[st
 
 
 def _dialect(head: bytes, separator: str, sample: list[list[str]], names: Sequence[str]) -> Dialect:
-    needs_mark = head.startswith(codecs.BOM_UTF8) and not head[3:].isascii()
-    return Dialect(separator, _decimal_mark(sample, names, head), needs_mark)
+    return Dialect(separator, _decimal_mark(sample, names, head), head.startswith(codecs.BOM_UTF8))
 
 
 def _rows(head: bytes, start: int, separator: str) -> Iterator[_Row]:
@@ -142,7 +173,7 @@ def _rows(head: bytes, start: int, separator: str) -> Iterator[_Row]:
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
-                yield _Row(cells, size, reader.line_num)
+                yield _Row(cells, size, reader.line_num, len(row))
     except csv.Error:  # a cell of over 128 KB, which is no column name
         return
 
@@ -152,15 +183,15 @@ def _likeliest_header(rows: Iterator[_Row], limits: Limits) -> tuple[tuple[int, 
     candidates, widths, cells_seen = [], [], 0
     for row in islice(rows, _SEARCH_ROWS):
         cells = row.cells[: limits.max_columns]
-        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
         words = [
             cell
             for cell in cells
-            if cell.lower() not in MISSING_WORDS and not _NUMBER.fullmatch(cell)
+            if cell.lower() not in MISSING_WORDS and not NUMBER.fullmatch(cell)
         ]
         remark = cells[0].startswith("#")
         if words:
-            candidates.append((row, remark, _count_known(words), len(words), numbers))
+            candidates.append((row, remark, count_known(words), len(words), numbers))
         if numbers > 1 and not remark:
             widths.append(len(row.cells))
         cells_seen += len(cells)
@@ -177,13 +208,9 @@ def _likeliest_header(rows: Iterator[_Row], limits: Limits) -> tuple[tuple[int, 
     return max(ranked, key=lambda each: each[0], default=None)
 
 
-def _count_known(words: Sequence[str]) -> int:
-    return len({identify(word[:100])[0] for word in words} & QUANTITIES.keys())
-
-
 def _check_only_line(names: list[str], whole: bool, limits: Limits) -> None:
     """Without this, rows that lost their line breaks would pass for a header with no rows."""
-    if any(map(_NUMBER.fullmatch, names[:_SAMPLE_CELLS])):
+    if any(map(NUMBER.fullmatch, names[:_SAMPLE_CELLS])):
         raise TableError(
             "The table has no line breaks. With curl, send a file as --data-binary @FILE, "
             "since -d removes them."

@@ -11,13 +11,15 @@ from snowdepth.arrays import Array
 from snowdepth.errors import TableError
 from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.tables.buffers import TEXT, arrow_errors
-from snowdepth.tables.csv.header import HEAD_BYTES, NOT_UTF8, Header, find_header
+from snowdepth.tables.csv.header import HEAD_BYTES, Header, find_header
 from snowdepth.tables.formats import Format, Limits, check_density
+from snowdepth.tables.numerals import COMMA, MINUS, NINE, PLUS, POINT, ZERO
+from snowdepth.tables.signatures import NOT_UTF8
 from snowdepth.tables.table import Column, Table, remembered
 
 BLOCK_BYTES = 8 * 2**20
 _LF, _CR, _TAB, _SPACE, _QUOTE, _HASH = b'\n\r\t "#'
-_FINE, _LONG_ROW, _OPEN_QUOTE = range(3)
+_FINE, _LONG_ROW, _OPEN_QUOTE, _ROWS_IN_QUOTES = range(4)
 
 
 def csv_blocks(source: BinaryIO, limits: Limits) -> Iterator[Table]:
@@ -36,9 +38,14 @@ def csv_blocks(source: BinaryIO, limits: Limits) -> Iterator[Table]:
     def table(columns: list[Column]) -> Table:
         nonlocal rows
         first, rows = rows, rows + len(columns[0])
-        dialect = header.dialect
         return Table(
-            header.names, columns, rows - first, Format.CSV, dialect=dialect, first_row=first
+            header.names,
+            columns,
+            rows - first,
+            Format.CSV,
+            dialect=header.dialect,
+            first_row=first,
+            units=header.units,
         )
 
     while True:
@@ -81,9 +88,10 @@ def _row_error(fault: int, line: int, header: Header) -> TableError:
             f"column a name, and put quotes round any cell that holds {header.dialect.separator!r}."
             " With R's write.table, pass col.names=NA or row.names=FALSE."
         )
-    cause = (
-        "opens a quote that is not closed" if fault else "is over 8 MB long, or has a stray quote"
-    )
+    cause = {
+        _OPEN_QUOTE: "opens a quote that is not closed",
+        _ROWS_IN_QUOTES: "has a stray quote, which would make one cell of the rows below it",
+    }.get(fault, "is over 8 MB long, or has a stray quote")
     return TableError(f'Line {line:,} {cause}. Write a quote inside a quoted cell as "".')
 
 
@@ -136,11 +144,14 @@ def _tidy(block: Array, separator: int, width: int, ended: bool) -> tuple[int, .
                 if byte == _QUOTE and not remark and _only(block, cell_start, at, _SPACE, _SPACE):
                     # Arrow takes a quote as such only at the very start of a cell.
                     block[at], block[cell_start] = block[cell_start], _QUOTE
-                    at, breaks = _closing_quote(block, at + 1)
+                    opened = at + 1
+                    at, breaks = _closing_quote(block, opened)
                     # A stray quote would swallow every row down to the next one.
                     after = block[at + 1] if at + 1 < size else _LF
                     if (at == size and ended) or (breaks and after != separator and after > _SPACE):
                         return _OPEN_QUOTE, start, lines, rows, rows_end, empty_rows
+                    if breaks and at < size and _holds_a_row(block, opened, at, separator, width):
+                        return _ROWS_IN_QUOTES, start, lines, rows, rows_end, empty_rows
                     inner_lines += breaks
             at += 1
         if at + 1 >= size and not ended:
@@ -183,11 +194,38 @@ def _closing_quote(block: Array, at: int) -> tuple[int, int]:
     return at, breaks
 
 
-@inlined
+@kernel
+def _holds_a_row(block: Array, start: int, stop: int, separator: int, width: int) -> bool:
+    """Whether quoted lines have a row's separators, with numbers between them as no prose has."""
+    separators = numbers = 0
+    has_digit = has_other = False
+    for at in range(start, stop + 1):
+        byte = np.int64(block[at])
+        if at == stop or byte in (separator, _LF, _CR):
+            separators += byte == separator
+            numbers += has_digit and not has_other
+            has_digit = has_other = False
+        elif ZERO <= byte <= NINE:
+            has_digit = True
+        elif byte not in (POINT, COMMA, PLUS, MINUS, _SPACE):
+            has_other = True
+    return separators >= width - 1 > 0 and numbers >= min(2, width - 1)
+
+
+@kernel
 def _is_remark(block: Array, start: int, separator: int, width: int) -> bool:
-    """A # line is a remark unless it has the cells of a row, as with an id of #12, or #N/A."""
-    cells, at = 1, start
-    while at < len(block) and block[at] != _LF and block[at] != _CR:
-        cells += block[at] == separator
+    """A # line is a row if it could be one, as with an id of "# 12", and a remark if it is prose.
+
+    In prose a space follows each separator, and a number seldom follows that.
+    """
+    cells, unspaced, numbers, at = 1, 0, 0, start
+    last = len(block) - 1
+    while at <= last and block[at] != _LF and block[at] != _CR:
+        if block[at] == separator:
+            cells += 1
+            unspaced += block[min(at + 1, last)] > _SPACE
+            then = block[min(at + 2, last)]
+            numbers += 2 * (then == _QUOTE) + (then == MINUS or ZERO <= then <= NINE)
         at += 1
-    return cells < width and (cells == 1 or block[start + 1] == _SPACE)
+    is_prose = cells == 1 or (block[start + 1] == _SPACE and not unspaced and numbers < 2)
+    return cells < width and is_prose

@@ -67,5 +67,9 @@ def _check_punctuation(body: bytes, limits: Limits, row_depth: int) -> None:
         list_lengths = (commas - colons) // lists.clip(1)
         outermost = np.argmax(objects > 0)
         limits.check(rows=list_lengths[: row_depth + 1].max())
-        limits.check(columns=colons[outermost] // max(objects[outermost], 1))
+        keys = colons[outermost] // max(objects[outermost], 1)
+        # In pandas' orient='index', each key of the one outer object has a row.
+        is_index = outermost == 1 and objects[2] >= keys - 1
+        limits.check(rows=keys * is_index)
+        limits.check(columns=keys * (not is_index))
         limits.check(size=max(8 * commas.sum(), 32 * lists[3:].sum() + 64 * objects[3:].sum()))

@@ -1,114 +1,26 @@
-"""JSON as one object of scalars, a list of objects, or one object of lists."""
+"""JSON, or JSON Lines, to named columns."""
 
+import codecs
 import re
-from collections.abc import Iterable
-from dataclasses import replace
-from itertools import chain
-from typing import Any
 
-from snowdepth.errors import TableError
-from snowdepth.tables.formats import Format, Limits, check_density
+from snowdepth.tables.formats import Format, Limits
+from snowdepth.tables.json.envelopes import from_document
 from snowdepth.tables.json.parse import parse_json
-from snowdepth.tables.table import ABSENT, Table
+from snowdepth.tables.table import Table
 
-_EPSG = re.compile(r"(?i)EPSG.*?(\d{4,6})$")
-_SHAPES = (
-    'Give one object, such as {"coherence": 0.85, ...}, a list of such objects, '
-    "or one object of lists."
-)
+# No string can hold a line break, so this is never in a single document.
+_BETWEEN_OBJECTS = re.compile(rb"\}(?=[ \t\r]*\n\s*\{)")
+_OBJECT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 
 
-def read_json(body: bytes, limits: Limits) -> Table:
-    document = parse_json(body, limits)
-    if type(document) is dict and document.get("type") == "FeatureCollection":
-        table = _from_features(document, limits, len(body))
-    elif type(document) is dict:
-        table = _from_object(document, limits)
-    elif type(document) is list and {*map(type, document)} <= {dict}:
-        table = _from_rows(document, limits, len(body))
-    else:
-        raise TableError(f"Expected an object for each row. {_SHAPES}")
+def read_json(body: bytes, limits: Limits, as_lines: bool = False) -> Table:
+    """`as_lines` is for a lone object that is said to be JSON Lines."""
+    may_be_lines = (as_lines or b"\n" in body) and _OBJECT_START.match(body)
+    if is_lines := may_be_lines and (as_lines or _BETWEEN_OBJECTS.search(body)):
+        limits.check(rows=min(body.count(b"\n"), body.count(b"}")), size=len(body))
+        body = b"[%b]" % _BETWEEN_OBJECTS.sub(b"},", body.removeprefix(codecs.BOM_UTF8))
+    table = from_document(parse_json(body, limits), limits, len(body))
     limits.check_names(table.names, table.rows)
+    if is_lines:
+        table.format = Format.JSON_LINES
     return table
-
-
-def _from_object(document: dict[str, Any], limits: Limits) -> Table:
-    names, values = tuple(document), list(document.values())
-    kinds = {*map(type, values)}
-    if list in kinds:
-        rows = _common_length(document)
-        _check_depth(values, 2, limits)
-        return Table(names, values, rows, Format.JSON)
-    if dict in kinds:
-        _check_depth([values], 1, limits)
-        if len(kinds) == 1:
-            raise TableError(f"Every value is an object. {_SHAPES} In pandas: orient='records'.")
-    return Table(names, [[value] for value in values], 1, Format.JSON, True)
-
-
-def _from_rows(rows: list[dict[str, Any]], limits: Limits, size: int) -> Table:
-    keys = dict.fromkeys(chain.from_iterable(rows))
-    limits.check(rows=len(rows), columns=len(keys))
-    check_density(len(rows), len(keys), size)
-    columns = [[row.get(key, ABSENT) for row in rows] for key in keys]
-    _check_depth(columns, 2, limits)
-    return Table(tuple(keys), columns, len(rows), Format.JSON, keyed_rows=True)
-
-
-def _from_features(collection: dict[str, Any], limits: Limits, size: int) -> Table:
-    """GeoJSON. Its CRS is a member that the standard has dropped, and that GDAL still writes."""
-    try:
-        rows = [
-            {**(feature.get("properties") or {}), "geometry": feature["geometry"]}
-            for feature in collection["features"]
-        ]
-        crs = None
-        if collection.get("crs"):
-            name = collection["crs"]["properties"]["name"]
-            crs = "OGC:CRS84" if name.endswith("CRS84") else f"EPSG:{_EPSG.findall(name[:200])[0]}"
-    except (LookupError, TypeError, AttributeError):
-        raise TableError(
-            "This GeoJSON needs a list of features with geometries, and any crs as an EPSG code."
-        ) from None
-    return replace(_from_rows(rows, limits, size), geometry="geometry", crs=crs)
-
-
-def _check_depth(level: list[Any], depth: int, limits: Limits) -> None:
-    """`level` has the contents of each list and object that lies at `depth`."""
-    while level := [values for values in level if _may_nest(values)]:
-        nested = (value for values in level for value in values if type(value) in (list, dict))
-        level = [value.values() if type(value) is dict else value for value in nested]
-        depth += bool(level)
-        limits.check(depth=depth)
-
-
-def _may_nest(values: Iterable[Any]) -> bool:
-    """Adding them up is much the quickest way to see that they are all numbers."""
-    try:
-        sum(values)
-    except (TypeError, OverflowError):
-        return True
-    return False
-
-
-def _common_length(columns: dict[str, Any]) -> int:
-    by_length: dict[int, list[str]] = {}
-    for name, column in columns.items():
-        by_length.setdefault(len(column) if type(column) is list else -1, []).append(name)
-    if len(by_length) == 1:
-        return next(iter(by_length))
-    if scalars := by_length.pop(-1, None):
-        lists = [name for group in by_length.values() for name in group]
-        raise TableError(
-            f"Lists ({_listed(lists)}) are mixed with single values ({_listed(scalars)}). "
-            "Make every value a list of the same length, or none of them a list."
-        )
-    counts = [f"{length:,} in {_listed(group)}" for length, group in by_length.items()]
-    raise TableError(
-        f"The lists differ in length: {'; '.join(counts[:10])}. "
-        "Give each one value a row, with null where it is missing."
-    )
-
-
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(repr(name[:60]) for name in list(names)[:10])

@@ -1,6 +1,6 @@
 """Columns as JSON text."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from snowdepth.tables.cells import as_json_values, json_text
@@ -22,3 +22,11 @@ def json_object(scalars: Mapping[str, Any], columns: Mapping[str, Column]) -> li
         pieces.append(b"]")
     pieces.append(b"}")
     return pieces
+
+
+def json_lines(scalars: Mapping[str, Any], columns: Mapping[str, Column]) -> Iterator[bytes]:
+    """An object on a line for each row, with `scalars` first."""
+    for start in range(0, len(next(iter(columns.values()), ())), _PIECE_ROWS):
+        parts = [as_json_values(each[start : start + _PIECE_ROWS]) for each in columns.values()]
+        rows = (dict(zip(columns, row, strict=True)) for row in zip(*parts, strict=True))
+        yield b"".join(json_text({**scalars, **row}) + b"\n" for row in rows)

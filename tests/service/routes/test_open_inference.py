@@ -88,6 +88,18 @@ def test_versions_parameters_compression_and_long_tensors(nvidia, binary, rows):
     assert (len(result.as_numpy("status")), result.as_numpy("lower")) == (rows, None)
 
 
+@pytest.mark.parametrize("binary", [True, False])
+def test_a_tensor_of_text_is_let_through(nvidia, binary):
+    site = triton.InferInput("site", [2], "BYTES")
+    site.set_data_from_numpy(np.array(["Cañón", ""], object), binary_data=binary)
+    result = nvidia.infer("fake", [site, *tensors([0.2, 0.3], binary)], headers=key())
+    np.testing.assert_allclose(result.as_numpy("snow_depth"), [1, 1.1])
+
+
+def test_the_root_answers_with_a_slash_too(client):
+    assert client.get("/v2/").json()["name"] == "snowdepth"
+
+
 def test_errors_reach_the_client_as_messages(nvidia):
     with pytest.raises(InferenceServerException, match="Missing elevation"):
         nvidia.infer("hill", tensors([0.2], True), headers=key())

@@ -62,6 +62,7 @@ class InferenceResponse(BaseModel):
     outputs: list[OutputTensor]
 
 
+@router.get("/v2/", include_in_schema=False)
 @router.get("/v2", summary="The server's metadata")
 async def describe_server() -> ServerMetadata:
     version = installed_version("snowdepth")

@@ -27,7 +27,7 @@ _DTYPES = {
     for name, kind in (("FP", "f"), ("INT", "i"), ("UINT", "u"))
     for bits in (8, 16, 32, 64)
     if (name, bits) != ("FP", 8)
-}
+} | {"BOOL": np.dtype(bool), "BYTES": np.dtype(object)}
 # A join holds the GIL, so a long tensor of statuses is made a piece at a time.
 _PIECE_ROWS = 16_384
 _STATUS_BINARY = [len(name).to_bytes(4, "little") + name.encode() for name in STATUS_NAMES]
@@ -44,7 +44,7 @@ class InputParameters(_Part):
 
 
 class InputTensor(_Part):
-    name: str = Field(description="A feature")
+    name: str = Field(description="A feature, or any other column")
     shape: list[_Size] = Field(min_length=1, max_length=2, description="[rows] or [rows, 1]")
     datatype: str = Field(json_schema_extra={"enum": list(_DTYPES)})
     parameters: InputParameters | None = None
@@ -91,11 +91,13 @@ def read_request(
             raise RequestError(f"{name} must have the shape [{rows}]: one input for each feature.")
         if not (dtype := _DTYPES.get(tensor.datatype)):
             raise RequestError(f"The datatype of {name} must be one of {', '.join(_DTYPES)}.")
-        size = tensor.parameters and tensor.parameters.binary_data_size
+        size = tensor.parameters.binary_data_size if tensor.parameters else None
         if (size is None) == (tensor.data is None):
             raise RequestError(f"{name} needs either data or parameters.binary_data_size.")
         if size is None:
-            column: Column = _numbers(tensor.data or [], name)
+            column: Column = _values(tensor.data or [], tensor.datatype, name)
+        elif tensor.datatype == "BYTES" and end + size <= len(body):
+            column, end = _strings(memoryview(body)[end : end + size], rows, name), end + size
         elif size != rows * dtype.itemsize or end + size > len(body):
             raise RequestError(f"The binary data of {name} does not fit its shape and datatype.")
         else:
@@ -130,13 +132,28 @@ def _parsed(text: bytes, limits: Limits) -> InferenceRequest:
     return request
 
 
-def _numbers(data: list[Any], name: str) -> list[Any]:
+def _values(data: list[Any], datatype: str, name: str) -> list[Any]:
     """Nested data is row-major."""
     while (kinds := {*map(type, data)}) == {list}:
         data = list(chain.from_iterable(data))
-    if kinds & {str, list, dict}:
+    if datatype == "BYTES":
+        if not kinds <= {str, type(None)}:
+            raise RequestError(f'The "data" of {name} must be a list of strings.')
+    elif kinds & {str, list, dict}:
         raise RequestError(f'The "data" of {name} must be a list of numbers.')
     return data
+
+
+def _strings(data: memoryview, rows: int, name: str) -> list[str]:
+    """Each comes after its length, in four bytes."""
+    strings: list[str] = []
+    at = 0
+    while at < len(data) and len(strings) < rows:
+        start, at = at + 4, at + 4 + int.from_bytes(data[at : at + 4], "little")
+        strings.append(str(data[start:at], errors="replace"))
+    if at != len(data):
+        raise RequestError(f"The binary data of {name} does not fit its shape and datatype.")
+    return strings
 
 
 def write_response(
