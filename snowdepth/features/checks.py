@@ -117,7 +117,7 @@ def describe_fault(known: Quantity, value: float, share: str = "", factor: float
     if math.isnan(value):
         return f"{known.name} is missing (empty, null, NaN or -9999). Give it a number."
     if abs(value) > LARGEST:
-        return f"{known.name} is not a finite number{share}. Give it a number, such as 0.5."
+        return f"{known.name} is not a finite number{share}. Give a plain one, such as 0.5."
     unit = f" {known.unit}" if known.unit in ("m", "rad") else ""
     allowed = (
         f"{known.low:g} to {known.high:g}" if known.high < LARGEST else f"{known.low:g} or more"

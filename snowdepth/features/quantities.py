@@ -153,7 +153,7 @@ def spelling_of(name: str) -> Spelling | None:
     unit = next((tail for tail in tails if tail.replace(" ", "") == rest), rest)
     symbol = unit_symbol(re.sub(r"^in (?=.)", "", unit))
     # amplitude_1 is one of several amplitudes.
-    if symbol in known.units and not rest.isdigit():
+    if symbol in known.units and (rest != "1" or name.rstrip().endswith((")", "]"))):
         return Spelling(known, symbol, is_code)
     return None
 

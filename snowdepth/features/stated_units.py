@@ -51,7 +51,7 @@ def units_in_name(name: str) -> tuple[list[str], list[str]]:
         is_size = at and re.fullmatch(r"\d{1,3}", words[at - 1]) and not is_last
         if word == "in" and not is_last:
             doubtful.append(word)
-        elif is_unit(word) and word != "dd" and not is_size:
+        elif is_unit(word) and not is_size:
             sure.append(word)
     return sure, doubtful
 

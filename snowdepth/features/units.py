@@ -20,12 +20,12 @@ _SPELLINGS = {
     "in": r"in|inch(es)?",
     "yd": r"yds?|yards?",
     "rad": r"rads?|radians?",
-    "deg": r"(decimal )?(degs?|degrees?)( ?(north|east|n|e))?|dd",
+    "deg": r"(decimal )?(degs?|degrees?)( ?(north|east|n|e))?",
     "db": r"db|decibels?",
     "percent": r"percent(age)?|pct",
     "kgm2": r"kg ?(per )?m ?[2²]",
     "kgm3": r"kg ?(per )?m ?[3³]",
-    "1": r"1|0 (to )?1|unitless|dimensionless|fraction|ratio|linear",
+    "1": r"1|0 (to )?1|unitless|dimensionless|fraction|linear",
     "": r"none|n ?a|nan|null|unknown|unspecified|",
 }
 _SYMBOLS = list(_SPELLINGS)

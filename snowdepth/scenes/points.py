@@ -94,7 +94,7 @@ def place_points(
     else:
         from snowdepth.tables.dataframes import frame_table
 
-        label, table = "the table of points", frame_table(source)
+        label, table = "the table of points", frame_table(source, with_index=True)
     table = without_answers(table)
     labels, notes, date = table_labels(table), [], options.get("date")
     try:
@@ -191,7 +191,9 @@ def read_places(
         )
     pair, places = found
     if table.geometry and table.rows and np.isnan(places).all():
-        raise TableError("None of its shapes is a point. Give lines and areas as their centroids.")
+        raise TableError(
+            "None of its shapes is a valid point. Give lines and areas as their centroids."
+        )
     is_geographic = stated and stated.is_geographic
     return pair, places, WGS84 if pair == DEGREES and not is_geographic else stated
 

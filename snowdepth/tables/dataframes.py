@@ -45,7 +45,8 @@ def _column(series: pd.Series) -> Column:
     return np.where(series.isna(), None, series.astype(object))
 
 
-def frame_table(frame: pd.DataFrame) -> Table:
+def frame_table(frame: pd.DataFrame, *, with_index: bool = False) -> Table:
+    """`with_index` makes columns of a named index, which is where metloom keeps dates and sites."""
     if not isinstance(frame, pd.DataFrame):
         kind = type(frame)
         raise TableError(
@@ -53,6 +54,10 @@ def frame_table(frame: pd.DataFrame) -> Table:
             f"{kind.__name__}. Features go by name, so give pd.DataFrame([row]) for one row, "
             "pd.DataFrame(columns), or pd.DataFrame(array, columns=names)."
         )
+    if with_index and (
+        levels := [each for each in frame.index.names if each and each not in frame]
+    ):
+        frame = frame.reset_index(levels)
     names = tuple(map(str, frame.columns.tolist()))
     rows = len(frame.index)
     if rows * len(names) <= _FEW_CELLS and (cells := frame.to_numpy()).dtype.kind in "fiu":

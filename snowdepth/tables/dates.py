@@ -20,6 +20,7 @@ _NAMES = (
     r"(date|date_?time|time_?stamp)(_(utc|gmt|local|[pmce][sd]t|[ymd_]{5,}))?",
     r"(obs|observ(ed|ation)|survey|sampl(e|ing)|measure(d|ment)|collection|local|utc)_?"
     r"(date|date_?time|time_?stamp)|date_(local_.*|time_.*|and_time|observed|measured|of_survey)",
+    r"(?!.*(scene|start|begin|end|creat|modif|updat|install|report))\w+_date|date_?(collected|taken)",
     r"time(_utc)?|day|datum|(observed|measured)_(at|on)",
 )
 _NUMERIC = re.compile(r"(\d{1,4})([-/.])(\d{1,2})\2(\d{1,4})(?:[ T,-]+(\d.*))?")
@@ -136,6 +137,8 @@ def _parse(cell: str, day_first: bool) -> datetime:
                 continue
     if re.fullmatch(r"1\d{12}", cell):  # pandas' JSON and Earth Engine count milliseconds
         return datetime(1970, 1, 1) + timedelta(milliseconds=int(cell))
+    if re.fullmatch(r"[34]\d{4}(\.\d+)?", cell):  # a spreadsheet's count of days, 1982 to 2036
+        return datetime(1899, 12, 30) + timedelta(seconds=round(float(cell) * 86_400))
     return datetime.fromisoformat(cell.removesuffix(".0"))
 
 

@@ -42,7 +42,7 @@ def find_shapes(table: Table) -> int | None:
 def read_points(table: Table, position: int) -> tuple[Floats, str | None]:
     """x and y as (2, rows), NaN where there is no point; and their CRS, if it is stated."""
     shapely = import_shapely()
-    cells = np.array([cell.strip() for cell in read_text(table, position)], object)
+    cells = np.array([" ".join(cell.split()) for cell in read_text(table, position)], object)
     first = next(filter(None, cells), "")
     if first.startswith('{"x"'):  # GeoArrow's struct
         pairs = [orjson.loads(cell or "{}") for cell in cells]

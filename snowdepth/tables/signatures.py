@@ -27,6 +27,7 @@ _REFUSALS = {
     rb"(?i:(?:\xef\xbb\xbf)?\s*<(?:\?xml|!doctype|html|kml|gpx))": (
         "This is XML or a web page, not a table. Save its rows as CSV, or its points as GeoJSON."
     ),
+    rb"(?://|/\*|```)[^\n]*\n\s*(?:\{|\[\s*\{)": "Remove the line of text above the JSON.",
     rb"(?:\xff\xfe|\xfe\xff)?\0?[{\[]\0": "The JSON is not UTF-8 but UTF-16. Save it as UTF-8.",
     rb"\xff\xfe|\xfe\xff": NOT_UTF8.format(" but UTF-16"),
 }

@@ -9,12 +9,13 @@ from snowdepth.arrays import Array, Floats
 from snowdepth.errors import FeatureError
 from snowdepth.features.quantities import QUANTITIES, TARGET, identify
 from snowdepth.features.stated_units import unit_factor
-from snowdepth.features.units import LENGTHS, unit_symbol
+from snowdepth.features.units import LENGTHS, unit_symbol, words_of
 from snowdepth.tables.table import Table, Units
 
-_UNIT_COLUMN = re.compile(r"(.*?)[\W_]*(units?|uom)\W*", re.IGNORECASE | re.DOTALL)
+_UNIT_COLUMN = re.compile(r"(.*)(units?|uom)\W*", re.IGNORECASE | re.DOTALL)
 # A column that is just called "units" is about what the table measures.
 _MEASUREMENTS = (TARGET, "swe", "swe_change")
+_MOST_UNITS = 100
 
 
 class Source(NamedTuple):
@@ -33,6 +34,10 @@ def find_source(names: tuple[str, ...], units: Units, position: int, feature: st
         for at, other in enumerate(names if feature in QUANTITIES else ())
         if (stem := _stem(other)) is not None and identify(stem)[0] in stems and at != position
     )
+    if len(beside) > 2:
+        raise FeatureError(
+            f"{name[:100]!r} has {len(beside)} columns of units. Keep one.", [feature]
+        )
     return Source(position, 1.0 if beside else unit_factor(feature, name, _of(name, units)), beside)
 
 
@@ -48,9 +53,15 @@ def row_factors(table: Table, feature: str, source: Source, given: Array) -> Flo
         place = f"the column {table.names[position][:60]!r}"
         units, codes = distinct_text(table.columns[position])
         used = np.unique(codes[given]).tolist()
-        is_general = not _stem(table.names[position])
-        if is_general and not any(unit_symbol(units[code]) in LENGTHS for code in used):
+        is_general = not words_of(_stem(table.names[position]) or "")
+        if is_general and not any(
+            unit_symbol(units[code]) in LENGTHS for code in used[:_MOST_UNITS]
+        ):
             continue  # such as units of land
+        if len(used) > _MOST_UNITS:
+            raise FeatureError(
+                f"There are over {_MOST_UNITS} different units in {place}.", [feature]
+            )
         by_code = np.full(len(units), np.nan)
         for code in (code for code in used if unit_symbol(units[code])):
             by_code[code] = unit_factor(feature, name, [*stated, (place, units[code])])
@@ -72,5 +83,6 @@ def _of(name: str, units: Units) -> list[tuple[str, str]]:
 
 def _stem(name: str) -> str | None:
     """What a column of units is about: SWE, for SWE_units."""
-    found = _UNIT_COLUMN.fullmatch(name) if re.search("(?i)unit|uom", name[-8:]) else None
+    end = name[-8:].lower()
+    found = _UNIT_COLUMN.fullmatch(name) if "unit" in end or "uom" in end else None
     return found[1] if found else None

@@ -19,6 +19,7 @@ from snowdepth.tables.formats import (
     JSON_FORMATS,
     TEXT_FORMATS,
     Format,
+    Limits,
     output_format,
     table_suffix,
 )
@@ -47,6 +48,8 @@ def media_type(table: Table, format: Format) -> str:
 
 def write_answers(table: Table, answers: Answers, model: Answerer, format: Format) -> bytes:
     """The whole body of a response."""
+    if format is Format.JSON_LINES:  # which has every name again on every line
+        Limits().check(size=table.rows * sum(map(len, table.names)))
     pieces = encode_answers(table, answers, model, format)
     if format in TEXT_FORMATS:
         return b"".join(pieces)

@@ -9,6 +9,7 @@ from rasterio.warp import transform
 
 from snowdepth import SnowdepthError, evaluate_map
 from snowdepth_training.data.rows import read_rows
+from tests.fakes import RADAR
 from tests.scenes.rasters import NORTH, UTM, WEST, run, write_raster
 
 X, Y = WEST + np.array([5.0, 15]), NORTH - np.array([5.0, 5])
@@ -51,8 +52,21 @@ def test_a_geodataframe_is_placed_by_its_shapes(depth_map):
     assert bias(depth_map, points) == -0.1
     with pytest.raises(SnowdepthError, match="its own CRS"):
         bias(depth_map, points, points_crs="EPSG:32613")
-    with pytest.raises(SnowdepthError, match="None of its shapes is a point"):
+    with pytest.raises(SnowdepthError, match="None of its shapes is a valid point"):
         bias(depth_map, points[["depth", "geometry"]].assign(geometry=points.buffer(1)))
+
+
+def test_metloom_keeps_dates_in_the_index_and_units_in_a_column(depth_map):
+    when = pd.to_datetime(["2021-02-01 20:00", "2021-04-01 20:00"]).tz_localize("US/Mountain")
+    points = shapes(SNOWDEPTH=[110, 210], SNOWDEPTH_units="cm", datetime=when).set_index("datetime")
+    assert bias(depth_map, points) == -0.1
+    assert list(evaluate_map(depth_map, points).scores_by_date) == ["2021-02-01", "2021-04-01"]
+
+
+def test_a_gis_file_gets_answers_beside_its_points(tmp_path, fake_folder):
+    shapes(**{name: [value] * 2 for name, value in RADAR.items()}).to_file(tmp_path / "p.gpkg")
+    answer = run("predict", tmp_path / "p.gpkg", "--models-dir", fake_folder).stdout
+    assert answer.count("POINT (") == answer.count(",ok") == 2
 
 
 def test_training_rows_are_placed_in_metres_whatever_the_crs():

@@ -23,6 +23,7 @@ def dates(cells, name="Date"):
         (["2021/2/1 9:05"], "2021-02-01T09:05:00"),
         (["2/1/21 1:30 PM", "2/13/21"], "2021-02-01T13:30:00"),
         (["01.02.2021", "13.02.2021"], "2021-02-01T00:00:00"),
+        (["44228.5"], "2021-02-01T12:00:00"),
         (["1-Feb-21"], "2021-02-01T00:00:00"),
         ([date(2021, 2, 1)], "2021-02-01T00:00:00"),
         (pa.array([1612137600], pa.timestamp("s", "America/Denver")), "2021-02-01T00:00:00"),
@@ -46,4 +47,5 @@ def test_an_unsure_date_is_refused_with_a_fix_that_works():
 
 def test_the_date_is_found_by_name():
     assert find_date_column(["Site Id", "Time", "Date"]) == 2
+    assert find_date_column(["start_date", "visit_date"]) == 1
     assert find_date_column(["Date_Report_Created", "scene_dates"]) is None

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snowdepth.errors import SnowdepthError
+from snowdepth.errors import LimitError, SnowdepthError
 from snowdepth.tables.formats import Format, Limits
 from snowdepth.tables.read import read_bytes
 from tests.fakes import RADAR
@@ -58,6 +58,12 @@ def test_a_long_table_by_index_is_not_taken_for_a_wide_one():
 def test_lines_are_answered_with_lines(respond):
     lines = [json.loads(line) for line in respond(BODIES["lines"]).splitlines()]
     assert [(line["site"], line["snow_depth"]) for line in lines] == [("a", 1), ("b", 1.1)]
+
+
+def test_long_names_on_every_line_cannot_fill_memory(respond):
+    names = ",".join([*RADAR, *(f"{n:a>999}" for n in range(20))])
+    with pytest.raises(LimitError, match="expands"):
+        respond(names + "\n0.2,0.85,-8.8,0.8" * 30_000, Format.JSON_LINES)
 
 
 @pytest.mark.parametrize("name", ["/etc/hostname", "http://127.0.0.1:1/crs"])

@@ -92,6 +92,7 @@ def test_a_feature_given_twice(respond, body):
         (b'{"type": "FeatureCollection", "features": [[1]]}', "GeoJSON"),
         (b"[[0.2, 0.85]]", "Expected an object"),
         (b"[0.2, 0.85]", "Expected an object"),
+        (b'// rows\n{"a": 1}', "line of text above"),
         (b"42", "Expected an object"),
         (b'{"a": 1}\n\n{"a": 2,}', "not valid: trailing comma at line 3"),
         (b"{'a': 1}", "not valid: .* at line 1 column 2"),

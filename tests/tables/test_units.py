@@ -78,6 +78,7 @@ def test_features_of_stored_models_keep_their_meaning():
         "site,lat,depth\n,deg,in",
         "site,lat,depth\nunits,(degrees),[inches]",
         "site,lat,depth\n#,deg,in",
+        "site,lat,depth\nName,Latitude,Probed depth\n-,deg,in",
         "cor,amp,depth\n1,1,in",
         "TOA5,1,CR800\nTIMESTAMP,RECORD,Depth\nTS,RN,in\n,,Smp",
     ],

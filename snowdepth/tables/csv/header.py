@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from snowdepth.errors import LimitError, SnowdepthError, TableError
 from snowdepth.features.quantities import QUANTITIES, count_known, identify
-from snowdepth.tables.csv.under_header import NUMBER, count_unit_rows, may_be_row_names
+from snowdepth.tables.csv.under_header import NUMBER, find_unit_row, may_be_row_names
 from snowdepth.tables.formats import Limits
 from snowdepth.tables.numerals import MISSING_WORDS
 from snowdepth.tables.signatures import NOT_UTF8
@@ -114,9 +114,10 @@ def _search(head: bytes, whole: bool, limits: Limits) -> Header:
     below = list(islice(_rows(head, header.size, separator), _FIRST_ROWS))
     _check_row_names(head, header, below, separator)
     end, lines, units = header.size, header.lines, []
-    if count := count_unit_rows(names, [row.cells for row in below]):
+    unit_row, count = find_unit_row(names, [row.cells for row in below])
+    if count:
         end, lines = below[count - 1].size, lines + below[count - 1].lines
-        stated = zip(names, below[0].cells, strict=False)
+        stated = zip(names, unit_row, strict=False)
         units = [(name, "the row under the header", unit) for name, unit in stated]
         if re.fullmatch(r"(?i)\W*units?\W*", units[0][2]):  # the row's own label
             del units[0]

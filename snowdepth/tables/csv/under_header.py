@@ -12,21 +12,28 @@ NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?")
 _PROCESSING = frozenset({"", "Smp", "Avg", "Min", "Max", "Tot", "Std", "TMn", "TMx", "WVc"})
 
 
-def count_unit_rows(names: Sequence[str], rows: Sequence[list[str]]) -> int:
-    """1 if the first row gives units, 2 if a logger's row follows that, and else 0."""
-    if not rows or any(NUMBER.fullmatch(cell) and cell != "1" for cell in rows[0]):
-        return 0
-    if len(rows) > 1 and {*rows[1]} <= _PROCESSING:
-        return 2
+def find_unit_row(names: Sequence[str], rows: Sequence[list[str]]) -> tuple[list[str], int]:
+    """The units, and how many rows belong to the header: descriptions, units and a logger's."""
+    for at, row in enumerate(rows[:3]):
+        if any(NUMBER.fullmatch(cell) and cell != "1" for cell in row):
+            break
+        if at + 1 < len(rows) and {*rows[at + 1]} <= _PROCESSING:
+            return row, at + 2
+        if _gives_units(names, rows[at:]):
+            return row, at + 1
+    return [], 0
+
+
+def _gives_units(names: Sequence[str], rows: Sequence[list[str]]) -> bool:
     worded = {at: cell for at, cell in enumerate(rows[0][: len(names)]) if unit_symbol(cell)}
     known = {at: name for at in worded if (name := identify(names[at])[0]) in QUANTITIES}
     numeric = {
         at for row in rows[1:] for at in worded if at < len(row) and NUMBER.fullmatch(row[at])
     }
     if any(is_unit(worded[at]) or worded[at][0] in "([" for at in {*known, *numeric}):
-        return 1
+        return True
     # A word alone under the depth is a unit that we don't know, which must not pass for metres.
-    return int(list(known.values()) == [TARGET] and worded.keys() <= numeric)
+    return list(known.values()) == [TARGET] and worded.keys() <= numeric
 
 
 def may_be_row_names(names: Sequence[str], firsts: Sequence[str], quoted: bool) -> bool:
