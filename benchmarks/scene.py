@@ -28,6 +28,7 @@ def commands(out: Path, folder: Path, size):
     ours = [*SNOWDEPTH, "map", *(f"--layer={name}={files[name]}" for name in FEATURES)]
     # With --extrapolate we give a depth for every pixel, as the peer does.
     ours += ["--models-dir", models, "--model=reference-forest", "--extrapolate", "--overwrite"]
+    ours += ["--transfer"]
     theirs = [sys.executable, "-m", "benchmarks.scene_peer", pickle, folder / "peer.tif"]
     return {
         US: on_cores("0,1", *ours, "-o", folder / "ours.tif"),

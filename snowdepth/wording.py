@@ -4,6 +4,7 @@ A message says f"Pass {option('overwrite', True)}." It is worded as it is made a
 so users' own text in it stays as it is.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -62,3 +63,10 @@ def options_spelt(spelling: Spelling) -> Iterator[None]:
         yield
     finally:
         _spelling.reset(token)
+
+
+def describe_place(longitude: float, latitude: float) -> str:
+    if math.isnan(longitude + latitude):
+        return "nowhere on Earth"
+    north, east = "NS"[int(latitude < 0)], "EW"[int(longitude < 0)]
+    return f"near {abs(latitude):.3f} {north}, {abs(longitude):.3f} {east}"

@@ -83,3 +83,11 @@ def respond(fake):
         return write_answers(table, fake.answer(fake.read(table)), fake, format or table.format)
 
     return respond
+
+
+@pytest.fixture(scope="module")
+def no_figures():
+    """Drawing a version's figures takes longer than fitting a small model."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("snowdepth_training.versions.build.draw_figures", lambda inputs: [])
+        yield

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from snowdepth.features.provenance import Provenance
 from snowdepth.features.quantities import quantity
 from snowdepth.inference.applicability import export_applicability
 from snowdepth.inference.intervals import export_intervals
@@ -18,6 +19,7 @@ from snowdepth.scores import Scores
 from snowdepth.store.folder import ModelFolder
 from snowdepth.store.publishing import publish
 
+DATES = ("2020-02-01", "2020-02-12")
 RADAR = {"amplitude": 0.2, "coherence": 0.85, "unwrapped_phase": -8.8, "incidence_angle": 0.8}
 
 
@@ -64,6 +66,7 @@ def publish_fake(path, name="fake", *, depth=1.0, centre=RADAR, export=None, fil
         recipe={},
         seed=0,
         data=TrainingData(name="simulated", sha256="0" * 64, rows=100, dropped={}),
+        scene=Provenance(dates=DATES),
         libraries={},
     ).model_copy(update=fields)
     scaling = export_scaling(count, subtract=middle)

@@ -46,5 +46,5 @@ def print_card(manifest: Manifest, versions: Sequence[int]) -> None:
         f"The 90% interval held {validation.interval_coverage:.1%} of held-out rows, and was "
         f"{validation.interval_width:.2f} m wide on average."
     )
-    for note in manifest.notes:
+    for note in (manifest.holds_for, *manifest.notes):
         click.echo(note)

@@ -1,6 +1,5 @@
 """snowdepth evaluate"""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ import click
 
 from snowdepth.cli import column_options, console, options, scene_options
 from snowdepth.cli.predict import opened_model
+from snowdepth.scores import Scores
 
 
 @click.command()
@@ -59,29 +59,27 @@ def _evaluate_table(
 
     with opened_model(model, models_dir) as loaded:
         result = evaluate(loaded, read_file(path), **settings)
-    # An imported model's table is one that it was not trained on.
-    fitted = loaded.manifest.validation.scheme != "held-out-table"
-    if fitted and path.is_file() and _sha256(path) == loaded.manifest.data.sha256:
-        console.note("The model was trained on this table, so only 'validation' is a fair score.")
+    for note in result.notes:
+        console.note(note)
     if as_json:
         console.print_json(result.model_dump(mode="json"))
         return
     click.echo(console.status_line(result.model, result.version, result.statuses))
     if result.dropped:
         click.echo(f"Not scored: {console.tally(result.dropped)}")
-    here = {"this table": result.scores} if result.scores else {}
-    console.print_scores({**here, "validation": result.validation_scores})
+    _print_scores(
+        {
+            "new ground" if result.training_ground else "this table": result.scores,
+            "training ground": result.training_ground,
+            "validation": result.validation_scores,
+        }
+    )
     if result.interval_coverage is not None:
         click.echo(
             f"The 90% interval covers {result.interval_coverage:.1%} of the scored rows "
             f"({result.validation_interval_coverage:.1%} in validation)."
         )
     console.print_scores_by_date(result.scores_by_date)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _evaluate_map(depth_map: str, points: Path, as_json: bool, **point_options: Any) -> None:
@@ -91,8 +89,14 @@ def _evaluate_map(depth_map: str, points: Path, as_json: bool, **point_options: 
     scene_options.print_notes(evaluation, as_json)
     if as_json:
         return
-    console.print_scores({"map against points": evaluation.scores})
+    headline = "new ground" if evaluation.training_ground else "map against points"
+    _print_scores({headline: evaluation.scores, "training ground": evaluation.training_ground})
     if evaluation.interval_coverage is not None:
-        click.echo(f"The map's 90% interval holds {evaluation.interval_coverage:.1%} of them.")
+        which = "those on new ground" if evaluation.training_ground else "them"
+        click.echo(f"The map's 90% interval holds {evaluation.interval_coverage:.1%} of {which}.")
     console.print_scores_by_date(evaluation.scores_by_date)
     scene_options.print_left_out(evaluation.left_out)
+
+
+def _print_scores(scores: dict[str, Scores | None]) -> None:
+    console.print_scores({label: each for label, each in scores.items() if each})

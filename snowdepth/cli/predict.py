@@ -63,7 +63,10 @@ def predict(
         )
     console.note(console.status_line(loaded.name, loaded.version, statuses))
     if statuses["outside"] and not extrapolate:
-        console.note("Rows outside are unlike the training data. --extrapolate gives them numbers.")
+        console.note(
+            "Rows outside are unlike the training data, or their scene_* columns name another "
+            "interferogram. --extrapolate gives them numbers."
+        )
 
 
 @contextmanager

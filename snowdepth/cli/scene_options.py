@@ -55,7 +55,8 @@ spacing = click.option(
     "--spacing",
     type=float,
     metavar="METRES",
-    help="Work on pixels of this size. Default: the radar's own grid.",
+    help="Work on pixels of this size. Default: the radar's, or the lidar's or the model's if "
+    "those are larger.",
 )
 points = click.option(
     "--points", type=EXISTING_FILE, metavar="TABLE", help="Depths measured in the field."

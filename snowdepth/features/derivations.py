@@ -6,6 +6,8 @@ from typing import Literal, TypeAlias, get_args
 from pydantic import BaseModel, ConfigDict, Field
 
 PHASE = "unwrapped_phase"
+# The number of the region in which a pixel's phase was unwrapped. Each has its own offset.
+COMPONENT = "connected_component"
 # "mean" is a Gaussian mean, and "local" is the layer less that mean.
 Kind: TypeAlias = Literal["mean", "local"]
 _NAME = re.compile(rf"(.+)_({'|'.join(get_args(Kind))})_([1-9][0-9]{{0,4}})m")
@@ -29,6 +31,8 @@ class Derivation(BaseModel):
 LOCAL_PHASES = tuple(
     Derivation(layer=PHASE, kind="local", metres=metres) for metres in (125, 250, 500, 1000)
 )
+# A width is of no use if more than this share of the rows have too little ground around them.
+MOST_WITHOUT_LOCAL_PHASE = 0.02
 
 
 def derivation_named(name: str) -> Derivation | None:

@@ -2,19 +2,17 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, computed_field, model_validator
 
+from snowdepth.features.derivations import Derivation
 from snowdepth.features.provenance import Provenance
+from snowdepth.inference.origin import Record, TrainedPair, TrainingGround
 from snowdepth.scores import Scores
 
-FORMAT = 1
+FORMAT = 2
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class Histogram(_Record):
+class Histogram(Record):
     """`counts[i]` rows lie in (`edges[i - 1]`, `edges[i]`]; the first and last bins are open."""
 
     edges: list[float]
@@ -27,7 +25,7 @@ class Histogram(_Record):
         return self
 
 
-class ColumnSummary(_Record):
+class ColumnSummary(Record):
     """A feature or the target, as it was in the training rows."""
 
     name: str
@@ -40,7 +38,7 @@ class ColumnSummary(_Record):
     histogram: Histogram = Field(description="At most ten bins of about equal counts")
 
 
-class TrainingData(_Record):
+class TrainingData(Record):
     name: str
     sha256: str
     rows: int = Field(description="Rows used")
@@ -48,7 +46,7 @@ class TrainingData(_Record):
     credit: str | None = None
 
 
-class Validation(_Record):
+class Validation(Record):
     """How the headline scores were taken, and the figures to read them against."""
 
     scheme: Literal["spatial-blocks", "consecutive-rows", "held-out-table"]
@@ -62,7 +60,7 @@ class Validation(_Record):
     outside_share: float = Field(description="Share of held-out rows that were outside")
 
 
-class Figure(_Record):
+class Figure(Record):
     """A picture drawn at training time, while the rows were at hand."""
 
     file: str
@@ -70,7 +68,7 @@ class Figure(_Record):
     caption: str
 
 
-class Manifest(_Record):
+class Manifest(Record):
     """The model folder fills in `version` and `files` as it publishes."""
 
     format: int = FORMAT
@@ -89,8 +87,12 @@ class Manifest(_Record):
     seed: int | None
     data: TrainingData
     scene: Provenance = Provenance()
+    # Format 2 added these three.
+    derived: list[Derivation] = Field([], description="The features that `map` works out itself")
+    pairs: list[TrainedPair] = Field([], description="The interferograms that held rows")
+    ground: TrainingGround | None = None
     libraries: dict[str, str] = Field(description="Versions, by distribution name")
-    figures: list[Figure] = []
+    figures: list[Figure] = Field([])
     files: dict[str, str] = Field({}, description="SHA-256 of each file of the version")
 
     @property
@@ -100,6 +102,26 @@ class Manifest(_Record):
     @property
     def feature_names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features)
+
+    @property
+    def trained_pairs(self) -> list[TrainedPair]:
+        return self.pairs or [TrainedPair(scene=self.scene)]
+
+    @property
+    def interferograms(self) -> str:
+        return "; ".join(pair.scene.interferogram() for pair in self.trained_pairs)
+
+    @computed_field(description="Where and when the model holds")  # type: ignore[prop-decorator]
+    @property
+    def holds_for(self) -> str:
+        named = "" if self.interferograms == "unknown" else f" ({self.interferograms})"
+        date = f"It holds only for the radar passes that it was trained on{named}"
+        if self.ground:
+            place = self.ground.describe()
+            return f"{date}. Its training ground is {place}, and intervals widen away from there."
+        # A credit starts with the campaign and its site.
+        site = f" ({self.data.credit.partition('. ')[0]})" if self.data.credit else ""
+        return f"{date}, and for the place of its rows{site}."
 
     def summary(self) -> dict[str, Any]:
         """The model's entry in a list of models."""

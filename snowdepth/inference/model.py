@@ -8,6 +8,7 @@ from snowdepth.answers import Answers, Status
 from snowdepth.arrays import Array, Floats, Stored, Values
 from snowdepth.features.checks import check_columns, check_row, limits_of, screen
 from snowdepth.inference.applicability import Applicability
+from snowdepth.inference.guard import Guard, Situation
 from snowdepth.inference.intervals import Intervals
 from snowdepth.inference.manifest import Manifest
 from snowdepth.kernels.jit import inlined, kernel
@@ -42,6 +43,7 @@ class Model:
         self.features = manifest.feature_names
         count = len(self.features)
         self.limits = limits_of(self.features)
+        self.guard = Guard(manifest)
         self._predictor = predictor or open_predictor(stored, count)
         is_dense = isinstance(self._predictor, Network | Polynomial)
         self._block_rows = _SMALL_BLOCK if is_dense else _LARGE_BLOCK
@@ -58,7 +60,8 @@ class Model:
         """
         from snowdepth.tables.dataframes import answers_frame, frame_table
 
-        answers = self.answer(self.read(frame_table(frame)), extrapolate=extrapolate)
+        table = frame_table(frame)
+        answers = self.answer(self.read(table), self.guard.situate(table), extrapolate=extrapolate)
         return answers_frame(answers, frame.index)
 
     def read(self, table: Table, *, whole: bool = False) -> Values:
@@ -71,8 +74,24 @@ class Model:
             (check_row if whole else check_columns)(values, self.features)
         return values
 
-    def answer(self, values: Values, *, extrapolate: bool = False, threads: int = 0) -> Answers:
-        """Answers for canonical values, on `threads` threads or else on all allowed cores."""
+    def answer(
+        self,
+        values: Values,
+        situation: Situation | None = None,
+        *,
+        extrapolate: bool = False,
+        threads: int = 0,
+    ) -> Answers:
+        """Answers for canonical values, on `threads` threads or else on all allowed cores.
+
+        `situation` is what `guard.situate` makes of the table that the values came from.
+        """
+        answers = self._answer_rows(values, extrapolate, threads)
+        if situation:
+            self.guard.apply(answers, situation, extrapolate)
+        return answers
+
+    def _answer_rows(self, values: Values, extrapolate: bool, threads: int) -> Answers:
         if values.ndim != 2 or len(values) != len(self.features):
             raise ValueError(f"expected shape ({len(self.features)}, rows), not {values.shape}")
         rows = values.shape[1]
@@ -107,7 +126,9 @@ class Model:
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that no caller waits for them."""
-        self.answer(np.array([[feature.mean] for feature in self.manifest.features]))
+        ground = self.guard.ground
+        situation = Situation(distance=ground.distance(np.zeros((2, 1)))) if ground else None
+        self.answer(np.array([[feature.mean] for feature in self.manifest.features]), situation)
 
     def _answer_block(self, values: Values, extrapolate: bool) -> Answers:
         values = np.ascontiguousarray(values, np.float64)

@@ -59,7 +59,8 @@ def answer_blocks(
         check.add(values)
         # JSON is one block however long it is, so it has to spread over the cores by itself.
         threads = 0 if Format.JSON in (table.format, format) else 1
-        answers = model.answer(values, extrapolate=extrapolate, threads=threads)
+        situation = model.guard.situate(table)
+        answers = model.answer(values, situation, extrapolate=extrapolate, threads=threads)
         styled = styled_for(output, table) if isinstance(output, Path) else table
         pieces = list(encode_answers(styled, answers, model, format))
         return _Answered(pieces, check, answers.counts())

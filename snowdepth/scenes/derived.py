@@ -9,10 +9,10 @@ import numpy as np
 from rasterio.windows import Window
 
 from snowdepth.arrays import Floats
-from snowdepth.features.derivations import PHASE, Derivation, Kind
+from snowdepth.features.derivations import COMPONENT, PHASE, Derivation, Kind
 from snowdepth.features.quantities import quantity
 from snowdepth.scenes.errors import SceneError
-from snowdepth.scenes.layer import COMPONENT, Layer, is_wrapped
+from snowdepth.scenes.layer import Layer, is_wrapped
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.smoothing import GaussianMean
 

@@ -13,6 +13,7 @@ from rasterio.windows import Window, subdivide
 from snowdepth.arrays import Array, Floats
 from snowdepth.scenes.errors import SceneError
 from snowdepth.tables.coordinates import EARTH_RADIUS
+from snowdepth.wording import describe_place
 
 WGS84 = CRS.from_epsg(4326)
 # 150 full UAVSAR scenes. More is a slip in the spacing, and would fill the disk.
@@ -128,13 +129,6 @@ class Grid:
     def _lattice(self) -> Floats:
         sides = (np.linspace(0.5, count - 0.5, 65) for count in (self.width, self.height))
         return np.reshape(np.meshgrid(*sides), (2, -1))
-
-
-def describe_place(longitude: float, latitude: float) -> str:
-    if math.isnan(longitude + latitude):
-        return "nowhere on Earth"
-    north, east = "NS"[int(latitude < 0)], "EW"[int(longitude < 0)]
-    return f"near {abs(latitude):.3f} {north}, {abs(longitude):.3f} {east}"
 
 
 def centres_grid(

@@ -11,6 +11,7 @@ import numpy as np
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array
+from snowdepth.features.derivations import COMPONENT
 from snowdepth.features.provenance import Provenance
 from snowdepth.features.quantities import LARGEST, NODATA, identify
 from snowdepth.scenes.grid import Grid
@@ -18,8 +19,6 @@ from snowdepth.scenes.grid import Grid
 File: TypeAlias = str | os.PathLike[str]
 
 WRAPPED_PHASE = "wrapped_phase"
-# The number of the region in which a pixel's phase was unwrapped. Each has its own offset.
-COMPONENT = "connected_component"
 NO_COMPONENT = (0, 65535)  # not reliably unwrapped, and the fill
 # Of the unit vector from the ground to the sensor.
 LOOK_EAST, LOOK_NORTH = "look_east", "look_north"

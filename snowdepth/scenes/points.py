@@ -16,9 +16,10 @@ from snowdepth.features.checks import check_columns
 from snowdepth.features.provenance import PREFIX, read_labels
 from snowdepth.features.quantities import TARGET, quantity
 from snowdepth.scenes.errors import SceneError
-from snowdepth.scenes.grid import WGS84, Grid, describe_place, reproject_points
+from snowdepth.scenes.grid import WGS84, Grid, reproject_points
 from snowdepth.scenes.layer import File
 from snowdepth.scenes.surveys import check_one_survey, on_dates
+from snowdepth.scenes.windows import read_at
 from snowdepth.tables.coordinates import DEGREES, coordinate_columns
 from snowdepth.tables.dates import read_days
 from snowdepth.tables.named_columns import read_depths
@@ -26,7 +27,7 @@ from snowdepth.tables.output_columns import without_answers
 from snowdepth.tables.provenance import table_labels
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table
-from snowdepth.wording import option, quoted
+from snowdepth.wording import describe_place, option, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
 PointSource: TypeAlias = Union[File, "pd.DataFrame"]
 
 _PROJECTED = (("easting", "northing"), ("x", "y"))
-_TILE = 512
 # A wrong zone or hemisphere moves points farther than this.
 _NEARBY = 100_000  # m
 
@@ -62,17 +62,8 @@ class Points:
     notes: list[str]
 
     def read(self, read_window: Callable[[Window], Array]) -> Floats:
-        """The pixel under each point, as (layers, points). Only tiles with points are read."""
-        columns, rows = self.columns.astype(int), self.rows.astype(int)
-        tiles = (rows // _TILE << 32) + columns // _TILE
-        order = np.argsort(tiles, kind="stable")
-        parts = []
-        for group in np.split(order, np.flatnonzero(np.diff(tiles[order])) + 1):
-            across, down = columns[group], rows[group]
-            left, top = int(across.min()), int(down.min())
-            window = Window(left, top, int(across.max()) - left + 1, int(down.max()) - top + 1)
-            parts.append(read_window(window)[:, down - top, across - left])
-        return np.hstack(parts)[:, np.argsort(order)].astype(np.float64)
+        """The pixel under each point, as (layers, points)."""
+        return read_at(read_window, self.columns, self.rows)
 
 
 def place_points(

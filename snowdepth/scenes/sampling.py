@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -11,9 +12,11 @@ from rasterio.windows import Window
 
 from snowdepth.arrays import Array, Floats
 from snowdepth.atomic import atomic_output
+from snowdepth.features.derivations import COMPONENT, LOCAL_PHASES, MOST_WITHOUT_LOCAL_PHASE, PHASE
 from snowdepth.features.provenance import PREFIX, Provenance
 from snowdepth.features.quantities import TARGET
 from snowdepth.progress import Progress, no_progress
+from snowdepth.scenes.derived import Features
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File, Layer
 from snowdepth.scenes.layer_checks import survey
@@ -22,10 +25,14 @@ from snowdepth.scenes.readers.raster import bounded_cache, open_depths
 from snowdepth.scenes.resampling import footprints, read_onto
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.thinning import spread_evenly
+from snowdepth.scenes.windows import read_at
 from snowdepth.tables.formats import output_format
 from snowdepth.tables.write import write_file
 from snowdepth.threads import on_threads
 from snowdepth.wording import option
+
+# Under a narrower Gaussian, a pixel is most of its own trend.
+_LEAST_PIXELS = 1.2
 
 
 class SampleSummary(BaseModel):
@@ -87,7 +94,7 @@ def sample_scene(
         scene.check(list(scene.layers))
         if target is not None:
             with closing(open_depths(target)) as lidar:
-                _add_lidar(found, scene, lidar, progress)
+                scene = _add_lidar(found, scene, lidar, progress)
         else:
             placed = place_points(
                 points, scene.grid, scene.grid_source.file, one_survey=True, **point_options
@@ -124,14 +131,22 @@ def sample_scene(
     )
 
 
-def _add_lidar(found: _Rows, scene: Scene, lidar: Layer, progress: Progress) -> None:
+def _add_lidar(found: _Rows, scene: Scene, lidar: Layer, progress: Progress) -> Scene:
+    """Returns the scene on the grid that the rows lie on."""
     survey(lidar, scene.grid, scene.grid_source)
     found.simulated |= lidar.provenance.simulated
-    if lidar.grid.spacing > 2 * scene.grid.spacing:
+    if not scene.has_chosen_spacing:
+        scene = scene.coarsened_to(lidar.grid.spacing)
+        if scene.has_chosen_spacing:
+            found.notes.append(
+                f"{lidar.file} is coarser than the scene, so the layers are averaged to its "
+                f"{lidar.grid.spacing:g} m. A model of this table maps at that spacing too."
+            )
+    elif lidar.grid.spacing > 2 * scene.grid.spacing:
         found.notes.append(
-            f"{lidar.file} has {lidar.grid.spacing:g} m pixels and the scene {scene.grid.spacing:g}"
-            " m, so its depths are interpolated. To average the layers instead, pass "
-            f"{option('spacing', lidar.grid.spacing)} to both sample and map."
+            f"{lidar.file} has {lidar.grid.spacing:g} m pixels and the table {scene.grid.spacing:g}"
+            f" m, so its depths are interpolated. Leave out {option('spacing')} to average the "
+            "layers instead."
         )
 
     def rows_of(window: Window) -> Floats | None:
@@ -158,6 +173,23 @@ def _add_lidar(found: _Rows, scene: Scene, lidar: Layer, progress: Progress) -> 
     cache = bounded_cache([lidar], windows[0].height * lidar.grid.spacing)
     with cache, on_threads(count_outside, windows) as counts:
         found.left_out["target pixels outside the scene"] = sum(counts)
+    return scene
+
+
+def _about_phase(scene: Scene, rows: Floats) -> dict[str, Array]:
+    """Each row's local phases, from which `train` picks, and its connected component."""
+    if PHASE not in scene.layers:
+        return {}
+    wide = [each for each in LOCAL_PHASES if each.metres >= _LEAST_PIXELS * scene.grid.spacing]
+    names = [each.name for each in wide if each.name not in scene.layers]
+    features, names = Features(scene, wide), [*names, *scene.auxiliary.keys() & {COMPONENT}]
+    features.check([PHASE])
+    columns = read_at(partial(features.read, names), rows[0], rows[1]).round(6)
+    return {
+        name: column
+        for name, column in zip(names, columns, strict=True)
+        if name == COMPONENT or np.isnan(column).mean() <= MOST_WITHOUT_LOCAL_PHASE
+    }
 
 
 def _columns(scene: Scene, rows: Floats, provenance: Provenance) -> dict[str, Array]:
@@ -168,6 +200,7 @@ def _columns(scene: Scene, rows: Floats, provenance: Provenance) -> dict[str, Ar
     return {
         **columns,
         **dict(zip(scene.layers, rows[3:], strict=True)),
+        **_about_phase(scene, rows),
         TARGET: rows[2].round(6),
         **{label: np.full(rows.shape[1], text, object) for label, text in labels.items()},
     }

@@ -23,6 +23,8 @@ from snowdepth.wording import option
 
 # The first of these that a scene has sets its grid, so the order of the layers does not.
 _RADAR = ("unwrapped_phase", WRAPPED_PHASE, "coherence", "amplitude")
+# Up to this ratio of pixel sizes, resampling would blur more than it would average.
+_ALIKE_SPACING = 1.2
 
 
 @dataclass
@@ -55,6 +57,20 @@ class Scene:
         """Whether it has an `incidence_angle` to the slope, as a plain raster is taken to be."""
         incidence = self.layers.get("incidence_angle")
         return incidence is not None and not incidence.to_ellipsoid
+
+    @property
+    def has_chosen_spacing(self) -> bool:
+        return self.grid is not self.grid_source.grid
+
+    def coarsened_to(self, metres: float | None) -> Self:
+        """On pixels of this size, or on the radar's own if those are about as large or larger."""
+        grid = self.grid_source.grid
+        if metres and metres == self.grid.spacing:
+            return self
+        if metres and metres > _ALIKE_SPACING * grid.spacing:
+            grid = grid.with_spacing(metres)
+        provenance = self.provenance.model_copy(update={"grid_spacing": grid.spacing})
+        return replace(self, grid=grid, provenance=provenance)
 
     def with_corrections(self, names: Collection[str]) -> Self:
         """The scene with just these screens subtracted from its phase, as a model's record says.

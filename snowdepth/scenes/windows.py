@@ -3,14 +3,18 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
+import numpy as np
 from rasterio.windows import Window
 
+from snowdepth.arrays import Array, Floats
 from snowdepth.progress import Progress, no_progress
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import Grid
 from snowdepth.scenes.layer import Layer
 from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.threads import Result, on_threads
+
+_TILE = 512
 
 
 @contextmanager
@@ -46,3 +50,17 @@ def over_windows(
 
     with bounded_cache(layers, size * grid.spacing), running as results:
         yield reported(results)
+
+
+def read_at(read_window: Callable[[Window], Array], columns: Array, rows: Array) -> Floats:
+    """The pixel at each position, as (layers, positions). Only tiles that hold any are read."""
+    columns, rows = columns.astype(int), rows.astype(int)
+    tiles = (rows // _TILE << 32) + columns // _TILE
+    order = np.argsort(tiles, kind="stable")
+    parts = []
+    for group in np.split(order, np.flatnonzero(np.diff(tiles[order])) + 1):
+        across, down = columns[group], rows[group]
+        left, top = int(across.min()), int(down.min())
+        window = Window(left, top, int(across.max()) - left + 1, int(down.max()) - top + 1)
+        parts.append(read_window(window)[:, down - top, across - left])
+    return np.hstack(parts)[:, np.argsort(order)].astype(np.float64)

@@ -32,7 +32,8 @@ def write_files(folder: Path, arrays: Stored, files: Mapping[str, bytes]) -> dic
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    _write(folder / MANIFEST, manifest.model_dump_json(indent=1).encode() + b"\n")
+    document = manifest.model_dump_json(indent=1, exclude_computed_fields=True)
+    _write(folder / MANIFEST, document.encode() + b"\n")
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -1,6 +1,7 @@
-import hashlib
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -84,10 +85,10 @@ def test_a_table_for_another_model_is_told_which(tmp_path, command):
 
 
 def test_scores_on_the_training_table_come_with_a_caution(fake, tmp_path):
-    data = fake.manifest.data.model_copy(update={"sha256": hashlib.sha256(labelled()).hexdigest()})
-    publish_fake(tmp_path / "models", data=data)
-    for rows, cautioned in ((ROWS, True), (ROWS[:2], False)):
-        (tmp_path / "rows.csv").write_bytes(labelled(rows))
+    publish_fake(tmp_path / "models")
+    rows = pd.DataFrame([fake.example()] * 100).assign(depth=np.linspace(1.1, 0.9, 100))
+    for table, cautioned in ((rows, True), (rows[:-1], False), (rows.assign(depth=1), False)):
+        table.to_csv(tmp_path / "rows.csv", index=False)
         notes = run(tmp_path / "rows.csv", tmp_path / "models").stderr
         assert ("trained on this table" in notes) == cautioned
 

@@ -10,7 +10,7 @@ from affine import Affine
 from click.testing import CliRunner
 
 from snowdepth.cli.main import root
-from tests.fakes import RADAR
+from tests.fakes import DATES, RADAR
 
 UTM = "EPSG:32612"
 WEST, NORTH = 750_000, 4_330_000
@@ -54,7 +54,8 @@ def read_bands(path):
 
 
 def radar_layers(folder, shape=(40, 60), **options):
-    """The four radar features, scattered about the centre of the fake model."""
+    """The four radar features, scattered about the centre of the fake model, and of its pair."""
+    options = {"tags": {"scene_dates": "/".join(DATES)}, **options}
     random = np.random.default_rng(0)
     return {
         name: write_raster(

@@ -56,7 +56,15 @@ def test_the_map_equals_the_local_one(cluster, tmp_path, fake_folder, monkeypatc
     monkeypatch.chdir(tmp_path)
     write_gunw(tmp_path / "a.h5")
     write_raster(tmp_path / "amp.tif", read_bands(radar_layers(tmp_path)["amplitude"]), grid_at(9))
-    command = ["map", "a.h5", *flags({"amp": "amp.tif"}), "--models-dir", fake_folder, "-o"]
+    command = [
+        "map",
+        "a.h5",
+        *flags({"amp": "amp.tif"}),
+        "--models-dir",
+        fake_folder,
+        "--transfer",
+        "-o",
+    ]
     assert run(*command, "local.tif").exit_code == 0
     assert run(*command, "dask.tif", "--scheduler", cluster.address).exit_code == 0
     assert (read_bands("local.tif")[3] == 0).any()
@@ -91,11 +99,11 @@ def test_a_worker_killed_midway_and_the_model_sent_once(cluster, tmp_path):
             )
             cluster.workers[0].kill()
 
-    options = {"window_size": 16, "extrapolate": True}
+    options = {"window_size": 16, "extrapolate": True, "transfer": True}
     map_scene(
         scene, model, tmp_path / "dask.tif", scheduler=cluster.address, progress=kill_one, **options
     )
-    map_scene(scene, model, tmp_path / "local.tif", extrapolate=True)
+    map_scene(scene, model, tmp_path / "local.tif", extrapolate=True, transfer=True)
     assert_array_equal(read_bands(tmp_path / "dask.tif"), read_bands(tmp_path / "local.tif"))
     assert len(finished_by) == 2 and len(cluster.client.nthreads()) == 1
     assert max(task_sizes) < 2000

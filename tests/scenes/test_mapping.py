@@ -16,7 +16,7 @@ import snowdepth
 from snowdepth import SnowdepthError, map_scene, open_scene
 from snowdepth.answers import STATUS_NAMES
 from snowdepth.features.provenance import Provenance
-from tests.fakes import publish_fake
+from tests.fakes import DATES, publish_fake
 from tests.scenes.rasters import (
     NORTH,
     UTM,
@@ -26,6 +26,7 @@ from tests.scenes.rasters import (
     radar_layers,
     read_bands,
     run,
+    write_gunw,
     write_raster,
     write_uavsar,
 )
@@ -61,7 +62,13 @@ def test_every_pixel_equals_predict_whatever_the_window(tmp_path, out):
     for size, extrapolate in (512, False), (33, False), (16, True):
         expected = model.predict(frame, extrapolate=extrapolate)
         summary = map_scene(
-            scene, model, out, window_size=size, extrapolate=extrapolate, overwrite=True
+            scene,
+            model,
+            out,
+            window_size=size,
+            extrapolate=extrapolate,
+            overwrite=True,
+            transfer=True,
         )
         assert summary.pixels == expected.status.value_counts().to_dict()
         assert summary.pixels["ok"] > 4000
@@ -114,18 +121,36 @@ def test_another_interferogram_is_refused_unless_transferred(tmp_path, out):
 @pytest.mark.parametrize(
     ("fields", "caution"),
     [
-        ({"scene": Provenance(grid_spacing=80)}, "spacing=80"),
-        ({"scene": Provenance(simulated=True)}, "SIMULATED"),
-        ({"scene": Provenance(sensor="UAVSAR")}, "could not be checked"),
+        ({"scene": Provenance(grid_spacing=2, dates=DATES)}, "spacing=2"),
+        ({"scene": Provenance(simulated=True, dates=DATES)}, "SIMULATED"),
+        ({}, "do not widen"),
         ({"beats_mean": False}, "no better than the mean"),
     ],
 )
 def test_cautions_are_told_and_kept_in_the_map(tmp_path, out, fields, caution):
     publish_fake(tmp_path / "models", **fields)
     model = snowdepth.load("fake", tmp_path / "models")
-    (note,) = map_scene(open_scene(layers=radar_layers(tmp_path)), model, out).notes
+    notes = map_scene(open_scene(layers=radar_layers(tmp_path)), model, out).notes
     with rasterio.open(out) as dataset:
-        assert caution in note == dataset.tags()["notes"]
+        assert caution in " ".join(notes) == dataset.tags()["notes"]
+
+
+def test_a_model_with_no_record_of_its_phase_needs_both_dates(tmp_path, out, fake):
+    untagged = flags(radar_layers(tmp_path, tags={}))
+    refused = run("map", *untagged, "--model", "radar-linear", "-o", out)
+    assert refused.exit_code == 1 and "--transfer" in refused.stderr
+    assert "Grand Mesa" in (card := run("models", "show", "radar-linear").stdout)
+    assert "only for the radar passes that it was trained on (UAVSAR, 2017-02)" in card
+
+
+@pytest.mark.parametrize(("corrections", "depth"), [((), 1), (("ionosphere",), 0.5)])
+def test_a_map_subtracts_the_screens_that_the_models_rows_had(tmp_path, out, corrections, depth):
+    screen = {"ionospherePhaseScreen": np.full((6, 8), 0.5, np.float32)}
+    scene = open_scene(write_gunw(tmp_path / "a.h5", changes=screen))
+    trained = scene.provenance.model_copy(update={"corrections": corrections})
+    publish_fake(tmp_path / "models", centre={"unwrapped_phase": -8.8}, scene=trained)
+    map_scene(scene, snowdepth.load("fake", tmp_path / "models"), out)
+    assert read_bands(out)[0] == pytest.approx(depth, abs=1e-5)
 
 
 def test_a_model_that_was_given_coordinates_as_features(tmp_path, out):

@@ -103,12 +103,13 @@ def test_the_published_probe_file(real_data, tmp_path):
 
 def test_real_radar_against_real_lidar(real_data, tmp_path):
     product = real_data("uavsar/uavsar_latlon.ann")
-    native = sample_scene(open_scene(product), tmp_path / "a.csv", target=real_data(MOSAIC))
-    assert native.rows / (477 * 701) == pytest.approx(0.01, abs=0.002)
-    assert "spacing=50" in native.notes[0]
-    coarse = sample_scene(
-        open_scene(product, spacing=50), tmp_path / "b.csv", target=real_data(MOSAIC)
+    native = sample_scene(
+        open_scene(product, spacing=5.4), tmp_path / "a.csv", target=real_data(MOSAIC)
     )
+    assert native.rows / (477 * 701) == pytest.approx(0.01, abs=0.002)
+    assert "interpolated" in native.notes[0]
+    coarse = sample_scene(open_scene(product), tmp_path / "b.csv", target=real_data(MOSAIC))
+    assert coarse.scene.grid_spacing == 50 and coarse.rows < native.rows / 50
     fine_rows, coarse_rows = pd.read_csv(native.table), pd.read_csv(coarse.table)
     assert coarse_rows.coherence.std() < fine_rows.coherence.std()
     assert coarse_rows.coherence.mean() == pytest.approx(fine_rows.coherence.mean(), abs=0.03)

@@ -62,34 +62,29 @@ def test_the_same_seed_gives_the_same_scene_and_nothing_is_overwritten(tmp_path)
 
 def test_the_walk_through_in_the_manual(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for line in (
-        first_block("sh")
-        .replace("simulate demo", "simulate demo --no-air")
-        .replace("\\\n", " ")
-        .splitlines()
-    ):
+    for line in first_block("sh").replace("\\\n", " ").splitlines():
         program, *arguments = shlex.split(line)
         result = run(*arguments)
         assert (program, result.exit_code) == ("snowdepth", 0), result.output
         assert "simulated" in result.output.lower()
     manifest = snowdepth.load("demo-forest").manifest
     assert (manifest.validation.scheme, manifest.scene.grid_spacing) == ("spatial-blocks", 6)
-    assert manifest.feature_names == ("unwrapped_phase", "coherence", "incidence_angle")
+    assert manifest.feature_names == (manifest.derived[0].name, "coherence", "incidence_angle")
     with rasterio.open("depth.tif") as depth_map:
         assert depth_map.tags()["scene_simulated"] == "true"
     truth, depth = read_bands("demo/true_depth.tif")[0], read_bands("depth.tif")[0]
     assert np.isnan(depth).mean() < 0.05
-    assert np.sqrt(np.nanmean((depth - truth) ** 2)) < truth.std() / 2
+    assert np.sqrt(np.nanmean((depth - truth) ** 2)) < 0.7 * truth.std()
     evaluation = json.loads(
         run("evaluate", "depth.tif", "--points", "demo/probes.csv", "--json").stdout
     )
     assert evaluation["interval_coverage"] > 0.85
 
     names = {}
-    exec(first_block("python").replace('("again")', '("again", air=False)'), names)
-    assert names["evaluation"].scores.rmse < truth.std() / 2
+    exec(first_block("python"), names)
+    assert names["evaluation"].scores.rmse < 0.7 * truth.std()
 
     other = snowdepth.simulate_scene("other", size=(20, 30), seed=1)
-    scene = snowdepth.open_scene(layers={name: other[name] for name in manifest.feature_names})
+    scene = snowdepth.open_scene(layers={name: other[name] for name in names["names"]})
     with pytest.raises(snowdepth.SnowdepthError, match="transfer=True"):
         snowdepth.map_scene(scene, snowdepth.load("demo-forest"), "other.tif")

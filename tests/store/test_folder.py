@@ -66,7 +66,7 @@ def test_where_the_folder_is_found(tmp_path, monkeypatch):
         ("manifest.json", lambda content: content[:99], "cut short"),
         ("manifest.json", lambda content: b"[]", "not a manifest"),
         ("manifest.json", lambda content: content.replace(b'"scores"', b'"s"'), "scores"),
-        ("manifest.json", lambda content: content.replace(b'mat": 1', b'mat": 9'), "newer"),
+        ("manifest.json", lambda content: content.replace(b'mat": 2', b'mat": 9'), "newer"),
     ],
 )
 def test_a_damaged_version_is_named_and_cannot_be_chosen(tmp_path, file, spoil, fault):

@@ -10,8 +10,11 @@ import snowdepth
 from snowdepth.store.folder import shipped_folder
 
 FORMAT_1 = Path(__file__).with_name("format-1")
+FORMAT_2 = Path(__file__).with_name("format-2")
 PICKLES = sorted(
-    pickle for folder in (FORMAT_1, shipped_folder().path) for pickle in folder.glob("*/1/*.joblib")
+    pickle
+    for folder in (FORMAT_1, FORMAT_2, shipped_folder().path)
+    for pickle in folder.glob("*/1/*.joblib")
 )
 
 
@@ -22,6 +25,16 @@ def test_format_1_gives_the_answers_that_it_gave_when_released(family):
     model = snowdepth.load(name, FORMAT_1)
     answers = model.predict(released, extrapolate=True)
     assert len(answers) == 4 and model.manifest.scene.simulated
+    pd.testing.assert_frame_equal(answers, released[answers.columns], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["local-forest", "raw-linear"])
+def test_format_2_gives_the_answers_that_it_gave_when_released(name):
+    """The rows are on the training ground, off it, of another pair and of another component."""
+    released = pd.read_csv(FORMAT_2 / "answers.csv").query("model == @name")
+    model = snowdepth.load(name, FORMAT_2)
+    answers = model.predict(released, extrapolate=True)
+    assert len(answers) == 4 and model.manifest.format == 2
     pd.testing.assert_frame_equal(answers, released[answers.columns], atol=1e-5)
 
 

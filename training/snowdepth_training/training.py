@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from snowdepth.arrays import Array, Floats
 from snowdepth.progress import Progress, no_progress
 from snowdepth.store.publishing import check_name, writable_folder
 from snowdepth.wording import option
@@ -15,7 +16,7 @@ from snowdepth_training.errors import RecipeError
 from snowdepth_training.export.arrays import check_export
 from snowdepth_training.fitting.cross_validation import cross_validate
 from snowdepth_training.fitting.families import DEFAULT_FAMILIES, Recipe
-from snowdepth_training.fitting.fit import count_fits, fit
+from snowdepth_training.fitting.fit import Fitted, count_fits, fit
 from snowdepth_training.fitting.recipes import (
     candidates,
     make_recipe,
@@ -24,6 +25,7 @@ from snowdepth_training.fitting.recipes import (
     tuned,
 )
 from snowdepth_training.networks.tensorflow import network_libraries
+from snowdepth_training.uncertainty.ground import HALVES
 from snowdepth_training.versions import card
 from snowdepth_training.versions.build import BuiltVersion, FoldedRows
 from snowdepth_training.versions.publish import TrainingSummary, publish_versions
@@ -63,6 +65,7 @@ def train(
     folder = writable_folder(models_dir)
 
     total = (folded.folds.count + 2) * sum(map(count_fits, recipes))
+    total += 0 if rows.coordinates is None else HALVES * len(recipes)
     done = itertools.count()
 
     def build(model_name: str, chosen: Recipe) -> BuiltVersion:
@@ -90,12 +93,25 @@ def _build(
             f"The search picked {picked}. It was run again inside each fold, so the scores are "
             "from rows that it did not see."
         )
+    if phase_note := card.phase_note(folded.rows):
+        notes.append(phase_note)
+
+    # Sized anew for each half.
+    picked_recipe = recipe.model_copy(
+        update={key: getattr(final.recipe, key) for key in recipe.search}
+    )
+
+    def refit(training: Array, test: Array) -> Floats:
+        on_fit()
+        return Fitted(picked_recipe, folded.examples[training])(folded.examples[test].values)
+
     is_network = str(final.stored["kind"]) == "network"
     return folded.build_version(
         final.pipeline,
         final.stored,
         held_out,
         notes=notes,
+        refit=refit,
         name=name,
         family=recipe.family,
         recipe=settings_of(final.recipe) | {"search": recipe.search},

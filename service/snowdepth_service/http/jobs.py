@@ -7,6 +7,7 @@ from snowdepth.answers import Answers
 from snowdepth.arrays import Floats, Values
 from snowdepth.errors import LimitError, MissingFeaturesError
 from snowdepth.inference.alternatives import with_alternatives
+from snowdepth.inference.guard import Situation
 from snowdepth.tables.formats import Limits
 from snowdepth.tables.read import read_bytes
 from snowdepth.tables.table import Table
@@ -27,6 +28,7 @@ class Question(NamedTuple):
     """Rows for the model, and the way to put its answers."""
 
     values: Values
+    situation: Situation | None
     extrapolate: bool
     reply: Callable[[Answers], Reply]
 
@@ -38,22 +40,31 @@ async def answer_body(context: RequestContext, served: ServedModel, ask: Reader[
     # Until the service is warm, even a small one may have to wait for the compiler.
     if len(body) <= SMALL_BYTES and served.quick and service.warm:
         try:
-            values, extrapolate, reply = _read(context, served, ask, body, service.pools.small)
+            question = _read(context, served, ask, body, service.pools.small)
         except LimitError:
             pass  # a few bytes that hold many rows
         else:
-            return reply(await service.batcher.answer(served, values, extrapolate))
+            values, situation, extrapolate, reply = question
+            if situation is None:
+                return reply(await service.batcher.answer(served, values, extrapolate))
+            response, counts = _answer_alone(served, question)
+            served.counts.add(counts)
+            return response
 
     def job(limits: Limits) -> tuple[Reply, Floats]:
-        values, extrapolate, reply = _read(context, served, ask, body, limits)
-        answers = served.model.answer(values, extrapolate=extrapolate)
-        return reply(answers), served.counts.count(values, answers.status)
+        return _answer_alone(served, _read(context, served, ask, body, limits))
 
     response, counts = await service.pools.run(context, job, len(body))
     served.counts.add(counts)
     # The reply stays in memory for as long as the caller takes to read it.
     service.pools.hold(context, len(response.body))
     return response
+
+
+def _answer_alone(served: ServedModel, question: Question) -> tuple[Reply, Floats]:
+    values, situation, extrapolate, reply = question
+    answers = served.model.answer(values, situation, extrapolate=extrapolate)
+    return reply(answers), served.counts.count(values, answers.status)
 
 
 async def run_on_body(context: RequestContext, served: ServedModel, job: Reader[Result]) -> Result:

@@ -70,6 +70,7 @@ async def predict(context: CurrentContext, query: Annotated[Options, Query()]) -
             headers = [(b"content-type", media_type(table, format).encode()), *served.headers]
             return Reply(write_answers(table, answers, model, format), headers)
 
-        return Question(model.read(table, whole=table.single), query.extrapolate, reply)
+        values = model.read(table, whole=table.single)
+        return Question(values, model.guard.situate(table), query.extrapolate, reply)
 
     return await answer_body(context, served, ask)

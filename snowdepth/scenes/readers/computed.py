@@ -8,7 +8,8 @@ import numpy as np
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array
-from snowdepth.scenes.layer import COMPONENT, Layer
+from snowdepth.features.derivations import COMPONENT
+from snowdepth.scenes.layer import Layer
 from snowdepth.scenes.resampling import read_onto
 
 

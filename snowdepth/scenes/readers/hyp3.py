@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from snowdepth.arrays import Array
+from snowdepth.features.derivations import COMPONENT
 from snowdepth.features.provenance import Provenance
 from snowdepth.features.quantities import QUANTITIES
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import (
     AUXILIARY,
-    COMPONENT,
     LOOK_EAST,
     LOOK_NORTH,
     WRAPPED_PHASE,

@@ -4,10 +4,11 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from snowdepth.features.derivations import COMPONENT
 from snowdepth.features.provenance import CORRECTIONS, PREFIX
 from snowdepth.features.quantities import TARGET
 from snowdepth.scenes.errors import SceneError
-from snowdepth.scenes.layer import COMPONENT, File, Layer, Product
+from snowdepth.scenes.layer import File, Layer, Product
 from snowdepth.scenes.readers.computed import masked
 from snowdepth.scenes.readers.folder import open_folder
 from snowdepth.scenes.readers.hyp3 import open_hyp3_file

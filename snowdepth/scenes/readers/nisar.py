@@ -6,18 +6,11 @@ import h5py
 import numpy as np
 from rasterio.crs import CRS
 
+from snowdepth.features.derivations import COMPONENT
 from snowdepth.features.provenance import CORRECTIONS, Provenance
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import Grid, centres_grid
-from snowdepth.scenes.layer import (
-    COMPONENT,
-    LOOK_EAST,
-    LOOK_NORTH,
-    NO_COMPONENT,
-    Layer,
-    Product,
-    without_fill,
-)
+from snowdepth.scenes.layer import LOOK_EAST, LOOK_NORTH, NO_COMPONENT, Layer, Product, without_fill
 from snowdepth.scenes.readers.nisar_layers import (
     Cube,
     CubeLayer,

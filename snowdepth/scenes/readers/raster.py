@@ -14,11 +14,11 @@ from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array
+from snowdepth.features.derivations import COMPONENT
 from snowdepth.features.provenance import read_labels
 from snowdepth.features.quantities import TARGET, identify
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import (
-    COMPONENT,
     NO_COMPONENT,
     WRAPPED_PHASE,
     File,
@@ -146,6 +146,11 @@ def open_depths(source: File) -> RasterLayer:
     if equals and identify(name)[0] == TARGET:
         return open_raster(name, file)
     return open_raster(TARGET, source)
+
+
+def read_tags(file: str) -> dict[str, str]:
+    with open_dataset(file) as dataset:
+        return dict(dataset.tags())
 
 
 def band_names(file: str) -> tuple[str | None, ...]:

@@ -7,10 +7,11 @@ import numpy as np
 from rasterio.enums import ColorInterp
 
 from snowdepth.errors import FeatureError
+from snowdepth.features.derivations import COMPONENT
 from snowdepth.features.quantities import QUANTITIES, identify, quantity, spelling_of
 from snowdepth.features.stated_units import unit_factor, units_in_name
 from snowdepth.features.units import ANGLES, is_unit, unit_symbol
-from snowdepth.scenes.layer import COMPONENT, WRAPPED_PHASE, is_wrapped, without_fill
+from snowdepth.scenes.layer import WRAPPED_PHASE, is_wrapped, without_fill
 from snowdepth.scenes.readers.raster_source import Band
 
 # Each is matched against the words of a layer's name.

@@ -16,9 +16,10 @@ _SEAM = 30.0  # m on each side of a border between components, which is not unwr
 class Air:
     """One pair's delay, in radians. Its sizes hold over a square `extent` metres wide.
 
-    `ramp` is the rise from the middle to the edge, in a random direction. `turbulence` is a
-    standard deviation, and its power spectrum falls as wavenumber to the -8/3 (Hanssen 2001).
-    `per_kilometre` is the delay that follows height, with a random sign.
+    `ramp` is the rise from the middle to the edge, towards `heading` (clockwise from east) or at
+    random. `turbulence` is a standard deviation, and its power falls as wavenumber to the minus
+    `exponent`: Kolmogorov's theory gives 8/3 for eddies wider than the moist layer is deep, and
+    11/3 for smaller ones. `per_kilometre` is the delay that follows height, with a random sign.
     """
 
     def __init__(
@@ -26,16 +27,19 @@ class Air:
         seed: int | Sequence[int],
         *,
         ramp: float = 0.5,
+        heading: float | None = None,
         turbulence: float = 0.25,
+        exponent: float = 8 / 3,
         per_kilometre: float = 0.5,
         extent: float = 12_000,
     ) -> None:
         random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[1]))
-        heading = random.uniform(0, 2 * math.pi)
+        drawn = random.uniform(0, 2 * math.pi)
+        heading = drawn if heading is None else heading
         self._middle = extent / 2
         self._east, self._south = (ramp / self._middle * f(heading) for f in (math.cos, math.sin))
         self._per_metre = per_kilometre / 1000 * float(random.choice([-1, 1]))
-        self._eddies = Field(random, _SHORTEST_EDDY, extent, power=1 / 3, waves=128)
+        self._eddies = Field(random, _SHORTEST_EDDY, extent, power=exponent / 2 - 1, waves=128)
         lattice = np.linspace(0, extent, 101)
         self._strength = turbulence / float(self._eddies(Places(lattice, lattice)).std())
 

@@ -14,9 +14,11 @@ _MOST_BLOCKS = 200
 def local_metres(longitude: Floats, latitude: Floats) -> Floats:
     """East and north of the points' middle, in the sinusoidal projection; right across 180 E."""
     east, north = np.radians(longitude), np.radians(latitude)
-    middle = np.arctan2(np.sin(east).mean(), np.cos(east).mean())
+    middle = np.arctan2(np.nanmean(np.sin(east)), np.nanmean(np.cos(east)))
     east = (east - middle + np.pi) % (2 * np.pi) - np.pi
-    return np.array([EARTH_RADIUS * east * np.cos(north), EARTH_RADIUS * (north - north.mean())])
+    return np.array(
+        [EARTH_RADIUS * east * np.cos(north), EARTH_RADIUS * (north - np.nanmean(north))]
+    )
 
 
 def block_numbers(metres: Floats, size: float) -> Array:

@@ -17,6 +17,7 @@ from snowdepth.features.checks import check_columns, limits_of
 from snowdepth.features.provenance import Provenance
 from snowdepth.features.quantities import LARGEST, NODATA, TARGET, match_features
 from snowdepth.inference.manifest import TrainingData
+from snowdepth.inference.origin import TrainedPair
 from snowdepth.tables.coordinates import DEGREES, coordinate_columns
 from snowdepth.tables.dataframes import frame_table
 from snowdepth.tables.output_columns import OBSERVED, without_answers
@@ -28,6 +29,8 @@ from snowdepth_training.data import datasets
 from snowdepth_training.data.blocks import local_metres
 from snowdepth_training.data.columns import choose_features, named_features, read_target
 from snowdepth_training.data.folds import twin_groups
+from snowdepth_training.data.pairs import Interferometry
+from snowdepth_training.data.phase import choose_phase
 from snowdepth_training.errors import TrainingError
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -49,12 +52,17 @@ class Rows:
     left_out: dict[str, str] = field(default_factory=dict)  # columns, and why
     coordinates: Floats | None = None
     coordinate_names: tuple[str, str] = ("x", "y")
+    pairs: list[TrainedPair] = field(default_factory=list)
 
     def metres(self) -> Floats | None:
         """Where each row is on the ground."""
-        if self.coordinates is not None and self.coordinate_names == DEGREES:
-            return local_metres(*self.coordinates)
-        return self.coordinates
+        return _metres(self.coordinates, self.coordinate_names)
+
+
+def _metres(coordinates: Floats | None, names: tuple[str, str]) -> Floats | None:
+    if coordinates is not None and names == DEGREES:
+        return local_metres(*coordinates)
+    return coordinates
 
 
 def read_rows(
@@ -75,9 +83,14 @@ def read_rows(
         chosen = named_features(table.names, features, depth_at)
     else:
         chosen, left_out = choose_features(table, depth_at, depth, coordinate_names)
+    coordinates, pair = _coordinates(table, coordinate_names)
+    interferometry = Interferometry.read(table)
+    if not features:
+        metres = _metres(coordinates, pair)
+        chosen, unused = choose_phase(table, chosen, interferometry, depth, metres)
+        left_out |= unused
     values = read_values(table, chosen)
     check_columns(values, chosen, stated_factors(table, chosen))
-    coordinates, pair = _coordinates(table, coordinate_names)
 
     positions = [match.column for match in match_features(table.names, chosen)]
     limits = limits_of((*chosen, TARGET))
@@ -98,6 +111,7 @@ def read_rows(
         kept &= ~faulty
     values, depth = values.compress(kept, axis=1), depth[kept]
     _check_enough(values, depth, dropped)
+    pairs = interferometry[kept].pairs(chosen)
 
     sha256 = sha256 or hashlib.sha256(values.tobytes() + depth.tobytes()).hexdigest()
     is_public = datasets.is_public(sha256)
@@ -114,6 +128,7 @@ def read_rows(
         left_out,
         coordinates,
         pair,
+        [] if is_public else pairs,
     )
 
 

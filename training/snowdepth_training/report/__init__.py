@@ -43,7 +43,7 @@ def render_report(folder: ModelFolder, references: Sequence[str] = ()) -> str:
     )
     return templates.get_template("report.html").render(
         models=models,
-        notes=_group(models, lambda model: model.notes),
+        notes=_group(models, lambda model: [model.holds_for, *model.notes]),
         descriptions=_group(models, lambda model: [model.validation.description]),
         tables=_group(models, lambda model: [model.model_dump_json(include=_TABLE)]).values(),
         galleries=galleries(folder, manifests),

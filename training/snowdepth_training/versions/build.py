@@ -1,7 +1,7 @@
 """Everything that goes into a version, made ready before the model folder is touched."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -10,7 +10,8 @@ from typing import Any
 import joblib
 import numpy as np
 
-from snowdepth.arrays import Stored
+from snowdepth.arrays import Array, Floats, Stored
+from snowdepth.features.derivations import derivation_named
 from snowdepth.features.quantities import TARGET
 from snowdepth.inference.manifest import Manifest, Validation
 from snowdepth.scores import score
@@ -22,6 +23,7 @@ from snowdepth_training.figures.inputs import FigureInputs
 from snowdepth_training.fitting.cross_validation import HeldOut, mean_baseline
 from snowdepth_training.fitting.fit import Examples
 from snowdepth_training.uncertainty.applicability import Area, fit_area
+from snowdepth_training.uncertainty.ground import fit_growth, training_ground
 from snowdepth_training.uncertainty.intervals import calibrate
 from snowdepth_training.versions import card
 from snowdepth_training.versions.model_details import model_details
@@ -54,11 +56,13 @@ class FoldedRows:
         *,
         notes: Sequence[str],
         scheme: dict[str, Any] | None = None,
+        refit: Callable[[Array, Array], Floats] | None = None,
         **identity: Any,
     ) -> BuiltVersion:
         """`identity` is the manifest's name, family, recipe, seed and libraries.
 
         `scheme` replaces the account of the folds, for a model that was not fitted on them.
+        `refit(training, test)` fits a model that was again, and gives its depths for other rows.
         """
         rows, folds = self.rows, self.folds
         intervals = calibrate(rows.values, rows.depth, held_out.depth, folds, self.area)
@@ -70,6 +74,10 @@ class FoldedRows:
             "folds": folds.count,
             "block_size": folds.block_size,
         }
+        ground = None
+        if refit and (metres := rows.metres()) is not None:
+            growth = fit_growth(metres, rows.depth, intervals.upper - held_out.depth, refit)
+            ground = training_ground(rows, growth)
         manifest = Manifest(
             created=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
             features=list(map(card.summarise, rows.features, rows.values)),
@@ -88,6 +96,9 @@ class FoldedRows:
             importances=card.shares(rows.features, held_out.losses_without),
             data=rows.data,
             scene=rows.scene,
+            derived=list(filter(None, map(derivation_named, rows.features))),
+            pairs=rows.pairs,
+            ground=ground,
             **identity,
         )
         figures = draw_figures(

@@ -5,6 +5,7 @@ from importlib.metadata import version
 import numpy as np
 
 from snowdepth.arrays import Floats
+from snowdepth.features.derivations import LOCAL_PHASES
 from snowdepth.features.quantities import quantity
 from snowdepth.inference.manifest import ColumnSummary, Histogram
 from snowdepth.scores import Scores
@@ -76,6 +77,15 @@ def data_notes(rows: Rows) -> list[str]:
     if len(rows.depth) < _FEW_ROWS:
         notes.append(f"With only {len(rows.depth)} rows, the scores and intervals are rough.")
     return notes
+
+
+def phase_note(rows: Rows) -> str | None:
+    if not (local := [each for each in LOCAL_PHASES if each.name in rows.features]):
+        return None
+    return (
+        f"Its phase is less its own trend (a Gaussian of {local[0].metres} m), which removes "
+        "offsets and most of the air, but also hides broader patterns in the snow."
+    )
 
 
 def fold_notes(rows: Rows) -> list[str]:

@@ -109,7 +109,9 @@ async def infer(context: CurrentContext, served: NamedModel) -> Reply:
             return Reply(content, [_BINARY_TYPE, (_JSON_LENGTH, b"%d" % json_length)])
 
         extrapolate = bool(request.parameters and request.parameters.extrapolate)
-        return Question(served.model.read(table), extrapolate, reply)
+        return Question(
+            served.model.read(table), served.model.guard.situate(table), extrapolate, reply
+        )
 
     return await answer_body(context, served, ask)
 

@@ -28,6 +28,6 @@ export function showCard(card) {
     Object.entries(card.damaged).map(([version, why]) =>
       warning(`${version} is not being served. ${why}`),
     ),
-    card.notes.map((note) => element("p", { class: "note" }, note)),
+    [card.holds_for, ...card.notes].map((note) => element("p", { class: "note" }, note)),
   );
 }
