@@ -1,4 +1,4 @@
-PYTHON ?= $(shell command -v python3.11 || command -v python3)
+# Without PYTHON=..., deploy/make-venv.sh picks one.
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
@@ -7,7 +7,7 @@ PEERS := .venv-peers
 KERNEL_TESTS := tests/kernels tests/predictors tests/inference/test_model.py tests/scenes/test_resampling.py \
 	tests/tables/test_csv.py tests/tables/test_numerals.py
 
-.PHONY: serve install test lint models bench constraints
+.PHONY: serve install test test-system lint models bench constraints always
 
 serve: $(VENV)/.serving
 	$(BIN)/snowdepth serve
@@ -20,6 +20,10 @@ test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$(CURDIR)/build/bounds-checked" \
 		$(BIN)/pytest --numprocesses 2 $(KERNEL_TESTS)
+
+# Fresh installs, the image, Kubernetes and replicas on a bucket. .ci/run installs what they need.
+test-system: install
+	$(BIN)/pytest -m system --durations 5
 
 lint: install
 	$(BIN)/ruff check .
@@ -38,28 +42,32 @@ models: install
 bench: install $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.compare --peers $(PEERS) $(BENCH)
 
-# Pins the newest versions that pyproject.toml allows.
+# Pins the newest versions that pyproject.toml allows. TensorFlow needs another h5py on each Python,
+# so those lines are kept by hand.
 constraints:
-	$(PYTHON) -m venv --clear build/newest
+	rm -rf build/newest
+	sh deploy/make-venv.sh build/newest "$(PYTHON)"
 	build/newest/bin/python -m pip install --quiet --editable ".[train,geo,dask,dev]"
-	build/newest/bin/python -m pip freeze --exclude-editable > constraints.txt
+	build/newest/bin/python -m pip freeze --exclude-editable --exclude h5py > build/newest/pins
+	grep '^h5py' constraints.txt >> build/newest/pins
+	sort --ignore-case build/newest/pins > constraints.txt
 
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+$(VENV)/pyvenv.cfg: always
+	@sh deploy/make-venv.sh $(VENV) "$(PYTHON)"
 
-$(VENV)/.serving: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.serving: pyproject.toml constraints.txt $(VENV)/pyvenv.cfg
 	@echo "Installing snowdepth into $(VENV) ..."
 	$(PIP) --editable .
 	-$(PRECOMPILE)
 	@touch $@
 
-$(VENV)/.everything: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.everything: pyproject.toml constraints.txt $(VENV)/pyvenv.cfg
 	@echo "Installing snowdepth, TensorFlow and the test tools into $(VENV) ..."
 	$(PIP) --editable ".[train,geo,dask,dev]"
 	-$(PRECOMPILE)
 	@touch $@ $(VENV)/.serving
 
 $(PEERS)/.installed: benchmarks/peers/requirements.txt
-	$(PYTHON) -m venv $(PEERS)
+	sh deploy/make-venv.sh $(PEERS) "$(PYTHON)"
 	$(PEERS)/bin/python -m pip install --quiet --requirement $<
 	@touch $@

@@ -19,10 +19,9 @@ rm -r snowdepth/shipped
 ln -s /models snowdepth/shipped
 
 cd /tmp
-python -B -c "import h5py, matplotlib.figure, rasterio.features, rasterio.warp, sklearn.ensemble"
+python -B -c "import h5netcdf, matplotlib.figure, obstore, rasterio.features, rasterio.warp, sklearn.ensemble"
 
-# Bytecode is written only for what the service imports, and the kernels are compiled for the
-# builder's processor. Any other processor compiles its own at the first start.
+# Bytecode is written only for what the service imports.
 snowdepth --help >/dev/null
 python -c "import snowdepth_service.server.worker"
 python -m snowdepth_service.precompile

@@ -1,6 +1,6 @@
 """Fill Numba's cache as part of an install, so that the first start is as quick as later ones.
 
-Run as `python -m snowdepth_service.precompile`.
+Building a wheel runs it. In a checkout, run `python -m snowdepth_service.precompile`.
 """
 
 from snowdepth.store.folder import shipped_folder

@@ -2,11 +2,18 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+
+from snowdepth.atomic import atomic_output
+from snowdepth.errors import OutputError
+
+# hatch_build.py fills it as a wheel is built. A checkout has none.
+_PRECOMPILED = Path(__file__).with_name("precompiled")
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,16 +26,29 @@ def kernel(function: Function) -> Function:
     beside = Path(function.__code__.co_filename).parent
     function.__qualname__ += f"_{_checksum(beside):08x}{_checksum(Path(__file__).parent):08x}"
     compiled = numba.njit(function, nogil=True, error_model="numpy")
-    try:  # noqa: SIM105
+    # With no folder that is writable, it is compiled at each start.
+    with suppress(RuntimeError, OSError, OutputError):
         compiled.enable_caching()
-    except RuntimeError:
-        pass  # No folder is writable: a read-only install compiles at each start.
+        _seed_cache(function.__qualname__, Path(compiled.stats.cache_path))
     return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
     """A part of a kernel, copied into each caller."""
     return cast(Function, numba.njit(function, inline="always", error_model="numpy"))
+
+
+def _seed_cache(name: str, folder: Path) -> None:
+    """Numba reads only a cache that it can write to, so the install's own files are copied there.
+
+    It passes over those that are for another processor, Python or Numba.
+    """
+    # Sorted, the code (.N.nbc) comes before the index (.nbi) that names it.
+    files = sorted(_PRECOMPILED.glob(f"*.{name}-*"))
+    for file in files:
+        if not ((folder / files[-1].name).exists() or (folder / file.name).exists()):
+            with atomic_output(folder / file.name, overwrite=False) as draft:
+                draft.write_bytes(file.read_bytes())
 
 
 @cache

@@ -11,6 +11,8 @@ from tests.live import live_server
 
 CHECKOUT = Path(__file__).parents[2]
 
+pytestmark = pytest.mark.system
+
 
 def pip(*arguments):
     flags = "--quiet", "--no-deps", "--no-build-isolation", "--no-index"
