@@ -5,7 +5,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from functools import cache
 from pathlib import Path
@@ -25,11 +25,31 @@ def allowed_cores() -> int:
             raise SnowdepthError(f"SNOWDEPTH_THREADS must be 1 or more, not {setting!r}.")
         return int(setting)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *map(math.ceil, cpu_quotas())])
+
+
+def cpu_quotas(root: Path = Path("/")) -> Iterator[float]:
+    """In cores, of this process's control group and of each one above it, as they all bind."""
     try:
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-    except (OSError, ValueError):  # not cgroup v2, or the quota is "max"
-        return cores or 1
-    return min(cores or 1, math.ceil(quota / period))
+        memberships = (root / "proc/self/cgroup").read_text().splitlines()
+    except OSError:  # not Linux
+        return
+    for membership in memberships:
+        _, controllers, group = membership.split(":", 2)
+        if not controllers:  # cgroup v2
+            mount, files = root / "sys/fs/cgroup", ["cpu.max"]
+        elif "cpu" in controllers.split(","):
+            mount, files = root / "sys/fs/cgroup/cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+        else:
+            continue
+        # Where a container has its own group mounted as the top, the lower paths are absent.
+        own = Path(group.lstrip("/"))
+        for level in (own, *own.parents):
+            with suppress(OSError, ValueError):  # with no quota, v2 says "max" and v1 says -1
+                text = " ".join((mount / level / file).read_text() for file in files)
+                quota, period = map(int, text.split())
+                if quota > 0:
+                    yield quota / period
 
 
 @cache

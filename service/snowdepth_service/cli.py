@@ -1,5 +1,6 @@
 """snowdepth serve"""
 
+import os
 import secrets
 from functools import cache
 from typing import Any
@@ -11,11 +12,11 @@ from snowdepth.cli import options
 _COUNT = click.IntRange(min=1)
 
 
-def _flag(name: str, help: str, default: Any, kind: Any = None) -> click.Option:
+def _flag(name: str, help: str, default: Any) -> click.Option:
     kinds = {bool: click.BOOL, int: _COUNT, str: click.STRING, type(None): options.EXISTING_FILE}
     return click.Option(
         ["--" + name.replace("_", "-")],
-        type=kind or kinds[type(default)],
+        type=kinds[type(default)],
         is_flag=type(default) is bool,
         default=default,
         help=help,
@@ -25,6 +26,14 @@ def _flag(name: str, help: str, default: Any, kind: Any = None) -> click.Option:
     )
 
 
+class _Port(click.Option):
+    def resolve_envvar_value(self, ctx: click.Context) -> str | None:
+        # Beside a Service named snowdepth, Kubernetes gives each pod SNOWDEPTH_PORT=tcp://IP:PORT.
+        # That is where to call the Service, and says nothing of where to listen.
+        values = (os.environ.get(name) for name in self.envvar or ())
+        return next((value for value in values if value and "://" not in value), None)
+
+
 @cache
 def _flags() -> list[click.Parameter]:
     from snowdepth_service.settings import Settings
@@ -32,7 +41,15 @@ def _flags() -> list[click.Parameter]:
     fields = Settings.model_fields.items()
     return [
         _flag("host", "The address to listen on.", "127.0.0.1"),
-        _flag("port", "0 takes any free port.", 8000, click.IntRange(0, 65535)),
+        _Port(
+            ["--port"],
+            type=click.IntRange(0, 65535),
+            default=8000,
+            help="0 takes any free port.",
+            envvar=["SNOWDEPTH_PORT", "PORT"],  # Cloud Run and its like set the second
+            show_envvar=True,
+            show_default=True,
+        ),
         _flag("workers", "Processes, which share out the cores.", 1),
         _flag("drain_seconds", "How long requests get after SIGTERM.", 8),
         *(_flag(name, each.description, each.default) for name, each in fields if each.description),
