@@ -30,6 +30,9 @@ services:
   train:
     <<: *confined
     profiles: [train]
+    # `up --build` passes over this profile, so `run` would keep the image of an older release.
+    image: snowdepth-train:${SNOWDEPTH_TAG:-local}
+    pull_policy: build
     build:
       context: .
       target: train
@@ -47,7 +50,10 @@ services:
   caddy:
     <<: *confined
     profiles: [tls]
-    image: caddy:2
+    pull_policy: build
+    build:
+      context: deploy
+      target: caddy
     cap_add: [NET_BIND_SERVICE]
     restart: unless-stopped
     depends_on: [snowdepth]
@@ -58,14 +64,16 @@ services:
       SNOWDEPTH_DOMAIN: ${SNOWDEPTH_DOMAIN:-}
       SNOWDEPTH_UPSTREAMS: ${SNOWDEPTH_UPSTREAMS:-snowdepth:8000}
     volumes:
-      - ./deploy:/deploy:ro
       - certificates:/data
     tmpfs: [/config]
 
   prometheus:
     <<: *confined
     profiles: [monitoring]
-    image: prom/prometheus:v3.5.0
+    pull_policy: build
+    build:
+      context: deploy
+      target: prometheus
     restart: unless-stopped
     depends_on: [snowdepth]
     entrypoint: [sh, /deploy/start-prometheus.sh, /run/snowdepth/key]
@@ -74,7 +82,6 @@ services:
     environment:
       SNOWDEPTH_API_KEYS: ${SNOWDEPTH_API_KEYS:-}
     volumes:
-      - ./deploy:/deploy:ro
       - series:/prometheus
     tmpfs: ["/run/snowdepth:mode=1777"]
 
