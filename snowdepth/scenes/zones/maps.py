@@ -1,0 +1,134 @@
+"""A depth, change or season map, as values with the half-widths of their intervals."""
+
+import os
+import threading
+from contextlib import ExitStack, closing
+
+import numpy as np
+import pandas as pd
+from rasterio.errors import RasterioError
+from rasterio.io import DatasetReader
+from rasterio.windows import Window
+
+from snowdepth.answers import Status
+from snowdepth.arrays import Array
+from snowdepth.features.dry_snow import WATER_DENSITY
+from snowdepth.features.quantities import TARGET, identify, quantity
+from snowdepth.scenes.errors import SceneError
+from snowdepth.scenes.layer import File, without_fill
+from snowdepth.scenes.layer_checks import survey
+from snowdepth.scenes.readers.raster import RasterLayer, open_raster
+from snowdepth.scenes.readers.raster_source import open_dataset, split_band
+
+# What can be totalled. Of those that a file holds, the first is taken.
+LABELS = {
+    TARGET: "snow",
+    "swe_change": "change in water",
+    "swe": "water",
+    "depth_change": "change in snow",
+}
+_COMPANIONS = ("lower", "upper", "status")
+# Lidar noise dips below 0 on bare ground, and leaving the dips out of a total would bias it.
+_LOWEST_DEPTH = -10.0  # m
+
+
+class SnowMap:
+    """`source` is FILE, FILE:BAND or FILE:VARIABLE, after NAME= if the file does not name it."""
+
+    def __init__(self, source: File, stack: ExitStack) -> None:
+        given, equals, rest = os.fspath(source).partition("=")
+        if not (equals and identify(given)[0] in LABELS):
+            given, rest = "", os.fspath(source)
+        self.file, chosen = split_band(rest)
+        with open_dataset(self.file) as dataset:
+            names, tags = _band_names(dataset), dataset.tags()
+            is_variables = dataset.driver == "netCDF"
+        if chosen and chosen.isdecimal() and not is_variables:
+            chosen = dict(enumerate(names, 1)).get(int(chosen))
+        held = {identify(name)[0]: name for name in ([chosen] if chosen else names)}
+        self.name = identify(given)[0] if given else next((x for x in LABELS if x in held), TARGET)
+        picked = held.get(self.name)
+        # An interval belongs to a file's first quantity, and holds for those derived from it.
+        self.has_interval = bool(picked) and {"lower", "upper"} <= set(names)
+
+        def layer(name: str, band: str) -> RasterLayer:
+            where = f"{self.file}:{band}" + ":1" * is_variables
+            return stack.enter_context(closing(open_raster(name, where)))
+
+        if picked and (is_variables or not chosen):
+            self.layers = [layer(given or self.name, picked)]
+        else:
+            self.layers = [stack.enter_context(closing(open_raster(given or self.name, rest)))]
+        if self.has_interval:
+            self.layers += [layer(name, name) for name in _COMPANIONS if name in names]
+        first = self.layers[0]
+        survey(first, first.grid, first)
+        self.grid, self.simulated = first.grid, first.provenance.simulated
+        self.is_water, self.is_signed = self.name.startswith("swe"), self.name.endswith("change")
+        self.is_retrieved = self.name != TARGET
+        tags = {tag.removeprefix("NC_GLOBAL#"): text for tag, text in tags.items()}
+        self.cautions = tags.get("notes", "")
+        self._interval_scale = 1.0
+        if self.name == "depth_change" and "density_kg_m3" in tags:
+            self._interval_scale = WATER_DENSITY / float(tags["density_kg_m3"])
+        # One handle for a file's bands, since a tile often holds them all and is decoded once.
+        self._handles = {
+            x: stack.enter_context(open_dataset(x)) for x in {y.location for y in self.layers}
+        }
+        self._lock = threading.Lock()
+        dataset = self._handles[first.location]
+        self.dates = _dates(dataset, self.file) if is_variables and picked else []
+        self.steps = len(self.dates) or 1
+
+    def _read(self, layer: RasterLayer, step: int, window: Window) -> Array:
+        dataset, band = self._handles[layer.location], layer.band + step
+        try:
+            with self._lock:
+                stored = dataset.read(band, window=window)
+                mask = dataset.read_masks(band, window=window) if layer.has_mask else None
+        except RasterioError as error:
+            cause = error.__cause__ or error
+            raise SceneError(f"{self.file} is cut short or damaged: {cause}") from error
+        pixels = without_fill(stored, layer.fills)
+        if mask is not None:
+            pixels[mask == 0] = np.nan
+        return np.asarray(pixels * layer.scale + layer.offset, np.float32)
+
+    def read(self, step: int, window: Window) -> tuple[Array, Array, Array]:
+        """The values, their half-widths, and whether each is an extrapolation."""
+        values, *rest = (self._read(layer, step, window) for layer in self.layers)
+        if self.name == TARGET:
+            values[(values < _LOWEST_DEPTH) | (values > quantity(TARGET).high)] = np.nan
+        if not rest:
+            return values, np.zeros_like(values), np.zeros(values.shape, bool)
+        lower, upper, *status = rest
+        if self.is_retrieved:
+            half_widths = (upper - lower) * np.float32(self._interval_scale / 2)
+        else:
+            # A depth's lower bound stops at 0, which hides how wide the interval is.
+            half_widths = np.maximum(upper - values, values - lower)
+        unbounded = np.isnan(half_widths)
+        half_widths[unbounded] = 0
+        return values, half_widths, unbounded | (status[0] != Status.OK) if status else unbounded
+
+
+def _band_names(dataset: DatasetReader) -> list[str]:
+    if not dataset.count:
+        inside = dataset.tags(ns="SUBDATASETS")
+        return [text.rpartition(":")[2] for key, text in inside.items() if key.endswith("_NAME")]
+    only = dataset.tags(1).get("NETCDF_VARNAME")
+    return [only] if only else [name or "" for name in dataset.descriptions]
+
+
+def _dates(dataset: DatasetReader, file: str) -> list[pd.Timestamp]:
+    """One for each band, from CF's time axis. None if the variable is a single map."""
+    steps = [dataset.tags(band).get("NETCDF_DIM_time") for band in dataset.indexes]
+    if steps == [None]:
+        return []
+    unit, _, origin = dataset.tags().get("time#units", "").partition(" since ")
+    try:
+        return list(pd.Timestamp(origin) + pd.to_timedelta(list(map(float, steps)), unit))
+    except (ValueError, TypeError) as error:
+        raise SceneError(
+            f"{file} has several maps, and no `time` that gives their dates."
+        ) from error

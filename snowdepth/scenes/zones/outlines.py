@@ -1,0 +1,188 @@
+"""The zones to total: polygons from a GIS file or a GeoDataFrame, or the codes of a mask raster."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+import pandas as pd
+import pyarrow as pa
+import pyogrio  # type: ignore[import-untyped, unused-ignore]
+import shapely  # type: ignore[import-untyped, unused-ignore]
+from affine import Affine
+from pyarrow import parquet
+from rasterio import features
+from rasterio.crs import CRS
+from rasterio.errors import CRSError
+
+from snowdepth.arrays import Array
+from snowdepth.errors import LimitError
+from snowdepth.scenes.errors import SceneError
+from snowdepth.scenes.readers.raster import open_raster
+from snowdepth.scenes.readers.raster_source import split_band
+from snowdepth.wording import option, quoted
+
+_MOST_ZONES = 100_000
+_MOST_PATCHES = 500_000
+# The columns that name a zone, best first.
+_NAMING = (r"name|zone|basin|watershed|catchment", r".*name.*|label|title", r"huc_?\d*|(.*_)?id")
+_UNREADABLE = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, pa.ArrowException)
+
+
+class Zone(NamedTuple):
+    name: str
+    polygons: Array  # which never overlap
+    crs: CRS
+
+
+class _Features(NamedTuple):
+    shapes: Array
+    columns: dict[str, list[Any]]
+    crs: Any
+
+
+def read_zones(source: Any, column: str | None = None, crs: str | None = None) -> list[Zone]:
+    """`source` is FILE, FILE:LAYER or a GeoDataFrame. Shapes that agree in `column` are merged."""
+    if isinstance(source, pd.DataFrame) and hasattr(source, "crs"):
+        columns = source.drop(columns=source.geometry.name).to_dict("list")
+        read = _Features(source.geometry.to_numpy(), columns, source.crs)
+        return _named_zones("the GeoDataFrame", read, column, crs)
+    if not isinstance(source, str | os.PathLike):
+        raise SceneError(f"Zones are a file or a GeoDataFrame, not a {type(source).__name__}.")
+    file, layer = split_band(os.fspath(source))
+    try:
+        if file.lower().endswith((".parquet", ".geoparquet")):
+            return _named_zones(file, _read_geoparquet(file), column, crs)
+        if layers := _polygon_layers(file):
+            return _named_zones(file, _read_layer(file, layers, layer), column, crs)
+    except (*_UNREADABLE, UnicodeError) as error:
+        raise SceneError(f"Cannot read {file} as a GIS file: {error}") from error
+    if column or crs:
+        given = option("zone_column" if column else "zones_crs")
+        raise SceneError(f"{given} is for a file of polygons, which {file} is not.")
+    return _mask_zones(os.fspath(source))
+
+
+def _polygon_layers(file: str) -> list[str]:
+    """Empty for a raster."""
+    try:
+        layers = pyogrio.list_layers(file).tolist()
+    except pyogrio.errors.DataSourceError:
+        if re.search(r"(?i)\.(shp|(geo)?json|km[lz]|fgb|gml|zip)$", file):
+            raise
+        return []
+    names = [name for name, kind in layers if re.search("Polygon|Unknown|Collection", kind or "")]
+    if any(kind for _, kind in layers) and not names:
+        raise SceneError(f"{file} holds points or lines. Zones are polygons.")
+    return names
+
+
+def _read_layer(file: str, layers: list[str], layer: str | None) -> _Features:
+    if (layer is None and len(layers) > 1) or layer not in (None, *layers):
+        raise SceneError(f"Pick the zones as {file}:LAYER, from: {quoted(layers)}.")
+    about, table = pyogrio.read_arrow(file, layer=layer or layers[0])
+    return _features(table, about["geometry_name"] or "wkb_geometry", about["crs"])
+
+
+def _read_geoparquet(file: str) -> _Features:
+    table = parquet.read_table(file)
+    geo = orjson.loads((table.schema.metadata or {}).get(b"geo", b"{}"))
+    about = geo.get("columns", {}).get(geo.get("primary_column"), {})
+    if about.get("encoding") != "WKB":
+        raise SceneError(f"{file} is not GeoParquet with its shapes as WKB.")
+    return _features(table, geo["primary_column"], about.get("crs", "OGC:CRS84"))
+
+
+def _features(table: pa.Table, geometry: str, crs: Any) -> _Features:
+    columns = table.to_pydict()
+    shapes = shapely.from_wkb(np.array(columns.pop(geometry), object), on_invalid="fix")
+    return _Features(shapes, columns, crs)
+
+
+def _named_zones(file: str, read: _Features, column: str | None, crs: str | None) -> list[Zone]:
+    _check_count(file, len(read.shapes))
+    # Hand-drawn outlines often cross themselves.
+    shapes = shapely.make_valid(read.shapes, method="structure", keep_collapsed=False)
+    drawn = np.flatnonzero(shapely.area(shapes) > 0)
+    if not len(drawn):
+        raise SceneError(f"There are no polygons in {file}.")
+    system = _crs(file, crs or read.crs, shapely.total_bounds(shapes[drawn]))
+    names, groups = _names(file, read, column), defaultdict(list)
+    for at in drawn:
+        groups[names[at]].append(shapes[at])
+    return [
+        Zone(name, polygons_of(shapely.union_all(group)), system) for name, group in groups.items()
+    ]
+
+
+def polygons_of(shapes: Any) -> Array:
+    parts: Array = shapely.get_parts(shapely.get_parts(shapes))
+    return np.compress(shapely.area(parts) > 0, parts)
+
+
+def _crs(file: str, stated: Any, bounds: Array) -> CRS:
+    advice = f"Give their CRS, such as {option('zones_crs', 'EPSG:32613')}."
+    try:
+        crs = stated and CRS.from_user_input(stated)
+    except CRSError as error:
+        raise SceneError(f"The zones' CRS is not one that GDAL knows. {advice}") from error
+    if not crs or not (crs.is_geographic or crs.is_projected):
+        raise SceneError(f"The zones in {file} have no CRS. {advice}")
+    if crs.is_geographic and (np.abs(bounds) > (360, 90, 360, 90)).any():
+        raise SceneError(
+            f"The zones in {file} should be in longitude and latitude, in that order, but they "
+            f"reach {bounds[2]:.7g}, {bounds[3]:.7g}. {advice}"
+        )
+    return crs
+
+
+def _names(file: str, read: _Features, column: str | None) -> list[str]:
+    """Unless `column` says so, two shapes are never one zone: many creeks share a name."""
+    filled = {name: cells for name, cells in read.columns.items() if any(map(_text, cells))}
+    if column is None:
+        found = [name for each in _NAMING for name in filled if re.fullmatch(each, str(name), re.I)]
+        found += [name for name, cells in filled.items() if isinstance(cells[0], str)]
+    elif not (found := [name for name in filled if str(name).casefold() == column.casefold()]):
+        listed = quoted(list(map(str, filled))) or "none"
+        raise SceneError(f"There are no names under {column!r} in {file}. Its columns: {listed}.")
+    cells = filled[found[0]] if found else range(1, len(read.shapes) + 1)
+    names = [_text(cell) or f"unnamed ({number})" for number, cell in enumerate(cells, 1)]
+    counts = Counter(() if column else names)
+    return [f"{name} ({at})" if counts[name] > 1 else name for at, name in enumerate(names, 1)]
+
+
+def _text(cell: Any) -> str:
+    if pd.isna(cell) is True:
+        return ""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+
+
+def _mask_zones(source: str) -> list[Zone]:
+    """Traced as polygons, so that a mask on another grid covers parts of pixels as they do."""
+    patches, count = defaultdict(list), 0
+    with closing(open_raster("mask", source)) as mask:
+        for window in mask.grid.windows(1024):
+            codes = np.nan_to_num(mask.read(window))
+            # GDAL traces 32-bit integers.
+            if (codes != codes.round()).any() or np.abs(codes).max() >= 2**31:
+                raise SceneError(
+                    f"{mask.file} is not a mask, which has a whole number below 2**31 for each "
+                    "zone, and 0 or nodata elsewhere."
+                )
+            place = mask.grid.transform @ Affine.translation(window.col_off, window.row_off)
+            for shape, code in features.shapes(codes.astype(np.int32), codes != 0, transform=place):
+                patches[int(code)].append(shapely.geometry.shape(shape))
+                if (count := count + 1) > _MOST_PATCHES:
+                    raise LimitError(f"{mask.file} has over {_MOST_PATCHES:,} separate patches.")
+    if not patches:
+        raise SceneError(f"{mask.file} has no zone: every pixel is 0 or nodata.")
+    _check_count(mask.file, len(patches))
+    return [Zone(str(code), np.array(patches[code]), mask.grid.crs) for code in sorted(patches)]
+
+
+def _check_count(file: str, zones: int) -> None:
+    if zones > _MOST_ZONES:
+        raise LimitError(f"There are {zones:,} zones in {file}. The limit is {_MOST_ZONES:,}.")

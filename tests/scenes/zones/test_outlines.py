@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+import shapely
+
+from snowdepth import SnowdepthError
+from snowdepth.scenes.zones.outlines import read_zones
+from snowdepth.scenes.zones.summary import summarize_map
+from tests.scenes.rasters import grid_at, write_raster
+from tests.scenes.zones.basins import TRUE, box, frame
+
+ONE, TWO = box(5, 5, 100, 95), box(100, 0, 200, 50)
+
+
+@pytest.fixture
+def ones(tmp_path):
+    return write_raster(tmp_path / "ones.tif", np.ones((20, 20)))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "crs"),
+    [
+        ("gpkg", 5070),
+        ("shp", 2232),
+        ("geojson", 4326),
+        ("kml", 4326),
+        ("fgb", 3857),
+        ("parquet", 4269),
+        ("shp.zip", 32613),
+    ],
+)
+def test_every_format_and_crs_gives_the_same_totals(ones, tmp_path, suffix, crs):
+    zones, path = frame(ONE, TWO, Name=["007", "Río"]).to_crs(crs), tmp_path / f"zones.{suffix}"
+    driver = {"kml": "KML", "shp.zip": "ESRI Shapefile"}.get(suffix)
+    zones.to_parquet(path) if suffix == "parquet" else zones.to_file(path, driver=driver)
+    volumes = summarize_map(ones, path).set_index("zone").volume_m3.to_dict()
+    assert volumes == pytest.approx({"007": 95 * 90 * TRUE, "Río": 5000 * TRUE}, rel=1e-4)
+
+
+def test_shapes_are_merged_only_by_a_column_that_was_asked_for(ones):
+    zones = frame(ONE, TWO, ONE, id=[4, 5, 6], name=["Bear", "Bear", None], huc=[7.0, 7.0, 7.0])
+    assert [zone.name for zone in read_zones(zones)] == ["Bear (1)", "Bear (2)", "unnamed (3)"]
+    assert [zone.name for zone in read_zones(frame(ONE, TWO))] == ["1", "2"]
+    (row,) = summarize_map(ones, zones, zone_column="HUC").itertuples()
+    assert (row.zone, row.area_m2) == ("7", pytest.approx((95 * 90 + 5000) * TRUE, rel=1e-4))
+
+
+def test_an_outline_that_crosses_itself_counts_both_lobes(ones):
+    corners = shapely.get_coordinates(box(0, 0, 100, 100))
+    bow = shapely.Polygon(corners[[0, 2, 1, 3]])
+    assert summarize_map(ones, frame(bow)).area_m2[0] == pytest.approx(5000 * TRUE, rel=1e-4)
+
+
+def test_a_mask_on_another_grid_covers_parts_of_pixels(ones, tmp_path):
+    codes = np.zeros((1100, 30))
+    codes[:10, :10], codes[1000:1050, :5], codes[20:, 20:] = 3, 12, 255
+    mask = write_raster(tmp_path / "mask.tif", codes, grid_at(0.15), dtype="uint8", nodata=255)
+    volumes = summarize_map(ones, mask).set_index("zone").volume_m3.to_dict()
+    assert volumes == pytest.approx({"3": 2.25 * TRUE, "12": 5.625 * TRUE}, rel=1e-4)
+
+
+def test_a_layer_is_picked_by_name(tmp_path):
+    path = tmp_path / "both.gpkg"
+    frame(ONE.centroid).to_file(path, layer="gauges")
+    frame(ONE).to_file(path, layer="basins")
+    assert len(read_zones(path)) == 1
+    frame(ONE, TWO).to_file(path, layer="parts")
+    assert len(read_zones(f"{path}:parts")) == 2
+    with pytest.raises(SnowdepthError, match="LAYER, from: 'basins', 'parts'"):
+        read_zones(path)
+
+
+def test_what_is_not_zones_is_refused_with_its_cause(tmp_path):
+    frame(ONE.centroid).to_file(tmp_path / "points.geojson")
+    (tmp_path / "cut.geojson").write_text('{"type": "FeatureCollection", "features": [{')
+    (tmp_path / "metres.geojson").write_text(shapely.to_geojson(ONE))
+    for source, cause in [
+        (tmp_path / "points.geojson", "points or lines"),
+        (tmp_path / "cut.geojson", "Cannot read"),
+        (tmp_path / "absent.gpkg", "No such file"),
+        (tmp_path / "metres.geojson", "should be in longitude and latitude"),
+        (frame(ONE, crs=None), "have no CRS"),
+        (frame(None), "no polygons"),
+        (write_raster(tmp_path / "depth.tif", [[0.5, 1]]), "not a mask"),
+        (write_raster(tmp_path / "empty.tif", [[0, 0]]), "no zone"),
+    ]:
+        with pytest.raises(SnowdepthError, match=cause):
+            read_zones(source)
+    assert read_zones(tmp_path / "metres.geojson", crs="EPSG:32612")[0].crs.to_epsg() == 32612
+    with pytest.raises(SnowdepthError, match="Its columns: 'name'"):
+        read_zones(frame(ONE, name=["a"]), "basin")
