@@ -25,6 +25,9 @@ from snowdepth.wording import option
 GROUND_TAG = "training_ground"
 # Beyond this ratio of pixel sizes, averaging has changed the layers' noise and spread.
 _FAR_SPACING = 1.5
+# The spread in radians under a Gaussian whose mean a jump of one cycle has moved by 0.08 rad. It
+# counts only if it is also this many times the spread in the training rows.
+_JUMP_SPREAD, _UNUSUAL_SPREAD = 0.7, 3
 
 
 class Answered(NamedTuple):
@@ -47,11 +50,9 @@ class SceneAnswerer:
         return self.features.scene
 
     def __call__(self, window: Window) -> Answered:
-        shape, foreign = (window.height, window.width), None
+        shape = window.height, window.width
         values = self.features.read(self.model.features, window)
-        if self.components:
-            foreign = ~np.isin(self.scene.read([COMPONENT], window).ravel(), self.components)
-        distance = self._distance(window)
+        foreign, distance = self._of_unknown_offset(window), self._distance(window)
         answers = self.model.answer(
             values.reshape(len(values), -1),
             None if foreign is None and distance is None else Situation(foreign, distance),
@@ -60,6 +61,20 @@ class SceneAnswerer:
         )
         bands = np.array(answers, np.float32).reshape(-1, *shape)
         return Answered(bands, None if distance is None else distance.reshape(shape) == 0)
+
+    def _of_unknown_offset(self, window: Window) -> Array | None:
+        if self.components:
+            return ~np.isin(self.scene.read([COMPONENT], window).ravel(), self.components)
+        if COMPONENT in self.scene.auxiliary:
+            return None
+        # With no components to go by, a jump of a cycle spoils the trend on both sides of it.
+        beside_jumps = [
+            self.features.spread(derivation, window).ravel()
+            > max(_JUMP_SPREAD, _UNUSUAL_SPREAD * feature.std)
+            for feature in self.model.manifest.features
+            if (derivation := self.features.derivation(feature.name)) and derivation.layer == PHASE
+        ]
+        return np.any(beside_jumps, axis=0) if beside_jumps else None
 
     def _distance(self, window: Window) -> Floats | None:
         ground, grid = self.model.guard.ground, self.scene.grid

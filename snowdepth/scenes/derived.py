@@ -63,6 +63,12 @@ class Features:
     def mean(self, derivation: Derivation, window: Window) -> Floats:
         return self._means[derivation](window)
 
+    def spread(self, derivation: Derivation, window: Window) -> Floats:
+        return self._means[derivation].spread(window)
+
+    def derivation(self, name: str) -> Derivation | None:
+        return self._derived.get(name)
+
 
 def _gaussian_mean(scene: Scene, derivation: Derivation) -> GaussianMean:
     name, layer = derivation.layer, scene.layers.get(derivation.layer)

@@ -5,7 +5,7 @@ corner. The cells are smoothed and interpolated, so no pixel depends on its wind
 """
 
 import math
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,13 @@ class GaussianMean:
         return {name: value for name, value in vars(self).items() if name != "_tile"}
 
     def __call__(self, window: Window) -> Floats:
+        return self._over(window, is_spread=False)
+
+    def spread(self, window: Window) -> Floats:
+        """The standard deviation of the cells under the same Gaussian."""
+        return self._over(window, is_spread=True)
+
+    def _over(self, window: Window, *, is_spread: bool) -> Floats:
         from scipy.ndimage import gaussian_filter
 
         rows, columns = (
@@ -56,14 +63,18 @@ class GaussianMean:
         first = np.floor([rows[0], columns[0]]).astype(int) - self._margin
         end = np.floor([rows[-1], columns[-1]]).astype(int) + self._margin + 2
         cells, ours = self._cells(first, end), self._read_regions(window)
-        mean = np.full(ours.shape, np.nan)
+        smooth = partial(gaussian_filter, sigma=self._sigma, radius=self._margin)
+        pixels = np.full(ours.shape, np.nan)
         for region in np.unique(cells[2][cells[1] > 0]):
-            within = np.where(cells[2] == region, cells[:2], 0)
-            total, weight = gaussian_filter(within, self._sigma, radius=self._margin, axes=(1, 2))
-            enough = weight >= self._least_weight * self._cell.prod()
-            coarse = np.divide(total, weight, out=np.full_like(total, np.nan), where=enough)
-            _interpolate(coarse, rows - first[0], columns - first[1], ours, region, mean)
-        return mean
+            sums, counts = np.where(cells[2] == region, cells[:2], 0)
+            weight = smooth(counts)
+            weight[weight < self._least_weight * self._cell.prod()] = np.nan
+            coarse = smooth(sums) / weight
+            if is_spread:
+                squares = smooth(sums**2 / np.maximum(counts, 1)) / weight
+                coarse = np.sqrt(np.maximum(squares - coarse**2, 0))
+            _interpolate(coarse, rows - first[0], columns - first[1], ours, region, pixels)
+        return pixels
 
     def _read_regions(self, window: Window) -> Floats:
         if self._regions:

@@ -125,6 +125,16 @@ def test_a_component_without_rows_inherits_no_offset(site):
     assert model.predict(rows).status.tolist() == ["ok", "outside"]
 
 
+def test_a_jump_that_no_layer_declares_is_withheld_where_it_would_matter(site):
+    jumped = site.phase + 2 * np.pi * (np.arange(150) >= 125)[:, None]
+    smooth, cut = (
+        read_bands(site.map(site.local, site.write("jump", phase)).map)
+        for phase in (site.phase, jumped)
+    )
+    assert np.nanmax(np.abs(cut[0] - smooth[0])) < 0.1
+    assert (cut[3, 123:127] == 1).all() and (cut[3, :60] == 0).mean() > 0.9
+
+
 def test_rows_of_another_pair_are_outside_by_every_way_in(site):
     rows = site.rows[400:403].assign(scene_dates=[site.rows.scene_dates[0], NEXT, None])
     expected = ["ok", "outside", "ok"]

@@ -90,7 +90,10 @@ class QuickLook:
         keys = self.draw(left, label, signed=signed, marks=marks, outline=outline)
         for axes in (left, right):
             axes.label_outer()
-        figure.legend(handles=keys, loc="outside upper right", ncols=6, frameon=False)
+        below_title = (0, 1 - 0.35 / figure.get_figheight())
+        figure.legend(
+            handles=keys, loc="upper left", bbox_to_anchor=below_title, ncols=6, frameon=False
+        )
         figure.savefig(path, format="png", pil_kwargs={"compress_level": 1})
 
     def draw(
@@ -123,7 +126,7 @@ class QuickLook:
 
     def draw_widths(self, axes: Axes, *, marks: Sequence[Marks] = ()) -> None:
         label = "width of the 90% interval (m)"
-        self._draw(axes, self._widths, label, "Purples", (0, _span(self._widths)[1]))
+        self._draw(axes, self._widths, label, "PuBu", _span(self._widths))
         for each in marks:
             _draw_marks(axes, each)
 
@@ -142,7 +145,7 @@ class QuickLook:
         image = axes.imshow(pixels, colours, vmin=span[0], vmax=span[1], **placement)
         # As an inset, the bar is as tall as the map whatever the map's shape.
         bar = axes.inset_axes((1.03, 0, 0.035, 1))
-        axes.figure.colorbar(image, bar, extend="both" if span[0] else "max")
+        axes.figure.colorbar(image, bar, extend="both")
         if self._outlined.any():
             centres = ((np.arange(-1, count + 1) + 0.5) * step for count in (columns, rows))
             edge = axes.contour(
@@ -170,13 +173,13 @@ class QuickLook:
 def captioned_figure(title: str, height: float, cautions: Sequence[str]) -> Figure:
     """A figure with `height` inches for its axes, and every caution in full below them."""
     lines = [line for caution in cautions for line in textwrap.wrap(caution, 140)]
-    foot = 0.19 * len(lines) + 0.1 * bool(lines)
-    whole = 0.35 + height + foot
+    foot = 0.19 * len(lines) + 0.2 * bool(lines)
+    whole = 0.7 + height + foot  # with a line each for the title and a legend
     figure = Figure(figsize=(_WIDTH, whole), dpi=110)
     figure.set_layout_engine("constrained", rect=(0, foot / whole, 1, height / whole))
     plain: dict[str, Any] = {"parse_math": False, "va": "top"}
     figure.text(0.01, 1 - 0.12 / whole, title, fontsize="x-large", **plain)
-    figure.text(0.01, foot / whole, "\n".join(lines), color="#9c1c00", **plain)
+    figure.text(0.01, (foot - 0.1) / whole, "\n".join(lines), color="#9c1c00", **plain)
     return figure
 
 
