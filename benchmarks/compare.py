@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import click
 
-from benchmarks import command_line, limits, operation, python_api, scene, serving
+from benchmarks import change, command_line, limits, operation, python_api, scene, serving
 
 PARTS = {
     "python": python_api,
@@ -15,6 +15,7 @@ PARTS = {
     "operation": operation,
     "limits": limits,
     "scene": scene,
+    "change": change,
 }
 
 

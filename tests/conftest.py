@@ -9,7 +9,7 @@ from hypothesis import settings
 import snowdepth
 from snowdepth.tables.formats import Limits
 from snowdepth.tables.read import read_bytes
-from snowdepth.tables.write import write_answers
+from snowdepth.tables.write import depths_added, write_answers
 from tests.fakes import publish_fake
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -80,7 +80,8 @@ def respond(fake):
 
     def respond(body, format=None):
         table = read_bytes(body.encode() if isinstance(body, str) else body, None, Limits())
-        return write_answers(table, fake.answer(fake.read(table)), fake, format or table.format)
+        added = depths_added(fake.answer(fake.read(table)), fake)
+        return write_answers(table, added, format or table.format)
 
     return respond
 

@@ -19,9 +19,7 @@ from snowdepth.cli.console import print_table, progress_bar
 @click.option(
     "--transfer", is_flag=True, help="Use a model that was trained on another interferogram."
 )
-@click.option(
-    "--scheduler", metavar="ADDRESS", help="A Dask scheduler whose workers see the same files."
-)
+@options.scheduler
 @click.option(
     "--window-size",
     type=click.IntRange(16, 2048),

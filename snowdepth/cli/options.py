@@ -46,3 +46,6 @@ extrapolate = click.option(
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="A Dask scheduler whose workers see the same files."
+)

@@ -16,7 +16,7 @@ from snowdepth.predictors import Predictor, open_predictor
 from snowdepth.predictors.network import Network
 from snowdepth.predictors.polynomial import Polynomial
 from snowdepth.tables.table import Table
-from snowdepth.tables.values import read_values
+from snowdepth.tables.values import read_values, stated_factors
 from snowdepth.threads import allowed_cores, kernel_threads
 
 if TYPE_CHECKING:
@@ -71,7 +71,8 @@ class Model:
         """
         values = read_values(table, self.features)
         if screen(values, self.limits)[1]:
-            (check_row if whole else check_columns)(values, self.features)
+            factors = stated_factors(table, self.features)
+            (check_row if whole else check_columns)(values, self.features, factors)
         return values
 
     def answer(

@@ -1,7 +1,6 @@
 """Answer a table of any length a block at a time, while the next is read and the last written."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -9,20 +8,18 @@ import numpy as np
 
 from snowdepth.answers import STATUS_NAMES, by_status
 from snowdepth.arrays import Array
-from snowdepth.atomic import atomic_output
 from snowdepth.errors import FeatureError
 from snowdepth.features.checks import ColumnCheck
 from snowdepth.inference.model import Model
-from snowdepth.tables.formats import Format, output_format
+from snowdepth.tables.formats import JSON_FORMATS, Format, output_format
 from snowdepth.tables.read import join_blocks
 from snowdepth.tables.table import Table
-from snowdepth.tables.values import read_values
+from snowdepth.tables.values import read_values, stated_factors
 from snowdepth.tables.write import (
+    depths_added,
     encode_answers,
-    is_arrow_file,
-    open_output,
+    save_pieces,
     styled_for,
-    write_pieces,
 )
 from snowdepth.threads import allowed_cores, on_threads
 
@@ -33,6 +30,7 @@ _MAX_THREADS = 8
 class _Answered(NamedTuple):
     pieces: list[Any]
     check: ColumnCheck
+    factors: list[float]
     statuses: Array
 
 
@@ -58,43 +56,39 @@ def answer_blocks(
         check = ColumnCheck(model.features)
         check.add(values)
         # JSON is one block however long it is, so it has to spread over the cores by itself.
-        threads = 0 if Format.JSON in (table.format, format) else 1
+        threads = 0 if table.format in JSON_FORMATS or format is Format.JSON else 1
         situation = model.guard.situate(table)
         answers = model.answer(values, situation, extrapolate=extrapolate, threads=threads)
         styled = styled_for(output, table) if isinstance(output, Path) else table
-        pieces = list(encode_answers(styled, answers, model, format))
-        return _Answered(pieces, check, answers.counts())
+        pieces = list(encode_answers(styled, depths_added(answers, model), format))
+        return _Answered(pieces, check, stated_factors(table, model.features), answers.counts())
 
     def pieces(answered: Iterable[_Answered]) -> Iterator[Any]:
-        check = ColumnCheck(model.features)
+        check, factors = ColumnCheck(model.features), []
         for number, block in enumerate(answered):
             check.merge(block.check)
             if number == 0:
-                _verify_start(check, model, read_again)
+                _verify_start(check, factors := block.factors, model, read_again)
             statuses[:] += block.statuses
             yield from block.pieces
-        check.verify()
+        check.verify(factors)
 
-    with ExitStack() as stack:
-        sink, arrow_file = output, False
-        if isinstance(output, Path):
-            draft = stack.enter_context(atomic_output(output, overwrite=overwrite))
-            sink = stack.enter_context(open_output(draft))
-            arrow_file = is_arrow_file(output)
-        blocks = [join_blocks(blocks)] if format is Format.JSON else blocks
-        threads = min(allowed_cores(), _MAX_THREADS)
-        answered = stack.enter_context(on_threads(answer, blocks, threads=threads, ahead=threads))
-        write_pieces(sink, pieces(answered), format, arrow_file)
+    blocks = [join_blocks(blocks)] if format is Format.JSON else blocks
+    threads = min(allowed_cores(), _MAX_THREADS)
+    with on_threads(answer, blocks, threads=threads, ahead=threads) as answered:
+        save_pieces(output, pieces(answered), overwrite=overwrite)
     return by_status(statuses)
 
 
-def _verify_start(check: ColumnCheck, model: Model, whole: Iterable[Table] | None) -> None:
+def _verify_start(
+    check: ColumnCheck, factors: list[float], model: Model, whole: Iterable[Table] | None
+) -> None:
     try:
-        check.verify()
+        check.verify(factors)
     except FeatureError:
         if whole is None:
             raise
         check = ColumnCheck(model.features)
         for table in whole:
             check.add(read_values(table, model.features))
-        check.verify()
+        check.verify(factors)

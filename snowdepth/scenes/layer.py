@@ -56,6 +56,8 @@ class Layer(ABC):
     circle: tuple[float, float] | None = field(default=None, kw_only=True)
     # For an incidence angle: whether it takes no account of the ground's slope.
     to_ellipsoid: bool = field(default=False, kw_only=True)
+    # What a stated unit has multiplied the stored values by.
+    unit_factor: float = field(default=1.0, kw_only=True)
 
     @abstractmethod
     def read(self, window: Window) -> Array:

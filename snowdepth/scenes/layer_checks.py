@@ -47,9 +47,9 @@ def survey(layer: Layer, grid: Grid, grid_source: Layer) -> None:
         if count >= _SCATTERED_PATCHES and not in_doubt:
             break
     try:
-        units.verify()
+        units.verify([layer.unit_factor])
         if depths:
-            check_depths(np.concatenate(depths))
+            check_depths(np.concatenate(depths), layer.unit_factor)
     except FeatureError as error:
         raise FeatureError(
             f"In the pixels read from {layer.file}, {error}{_how_to_name(layer, str(error))}",

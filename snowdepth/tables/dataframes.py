@@ -74,6 +74,6 @@ def answers_frame(answers: Answers, index: pd.Index) -> pd.DataFrame:
     if len(index) == 1:
         status = _LONE_STATUSES[answers.status[0]].copy()
     else:
-        status = pd.arrays.ArrowStringArray(status_column(answers), dtype=_STR)
+        status = pd.arrays.ArrowStringArray(status_column(answers.status), dtype=_STR)
     blocks = [(np.array(answers[:3]), np.arange(3)), (status, np.array([3]))]
     return create_dataframe_from_blocks(blocks, index.view(), _LABELS.view())

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from snowdepth.answers import STATUS_NAMES, Answers
+from snowdepth.arrays import Array
 from snowdepth.features.quantities import QUANTITIES, TARGET, identify
 from snowdepth.features.stated_units import units_in_name
 from snowdepth.features.units import is_unit, unit_symbol
@@ -16,33 +18,45 @@ from snowdepth.tables.formats import JSON_FORMATS, TEXT_FORMATS, Format
 from snowdepth.tables.table import Column, Table, Units, remembered
 from snowdepth.tables.values import locate, read_column
 
-OBSERVED = "observed_snow_depth"
-_TARGET_NAME = re.compile(r"snow[ _-]*depth", re.IGNORECASE)
+OBSERVED = f"observed_{TARGET}"
 _STATUSES = from_strings(STATUS_NAMES)
 
 
-def status_column(answers: Answers) -> pa.Array:
-    return _STATUSES.take(from_numpy(answers.status))
+class Addition(NamedTuple):
+    """What an answer adds to a table: a value, its two bounds, status codes, and then any more."""
+
+    names: tuple[str, ...]
+    columns: Sequence[Column]
+    # The input's quantities that were used, and what JSON says before the columns.
+    features: tuple[str, ...]
+    scalars: dict[str, Any]
+
+
+def status_column(codes: Array) -> pa.Array:
+    return _STATUSES.take(from_numpy(codes))
 
 
 def answer_columns(
-    table: Table, answers: Answers, features: tuple[str, ...], format: Format
+    table: Table, addition: Addition, format: Format
 ) -> tuple[tuple[str, ...], list[Column]]:
-    """The input's columns and then the four. JSON has the four first, and leaves out features."""
+    """The input's columns and then the answer's. JSON has those first, and leaves out features."""
+    ours, (value, lower, upper, codes, *more), features, scalars = addition
     # An empty list of objects has no names to find the features among.
     features = features if table.names else ()
     # Arrow's metadata goes back with the columns. A row of units would be a row with no answer.
     units = () if not table.units or (table.schema and format not in TEXT_FORMATS) else table.units
-    names, kept, numeric = _layout(table.names, features, table.keyed_rows, format, units)
+    names, kept, numeric = _layout(
+        table.names, features, table.keyed_rows, format, units, ours, *scalars
+    )
     # CSV has no types. Only some columns are known to be numbers; an id may just look it.
     typed = numeric if table.format is Format.CSV and format is not Format.CSV else ()
     columns = [_numbers(table, at) if at in typed else table.columns[at] for at in kept]
-    depth, lower, upper, codes = answers
     if format in JSON_FORMATS:
-        return names, [depth, lower, upper, [STATUS_NAMES[x] for x in codes.tobytes()], *columns]
-    status = status_column(answers)
+        statuses = [STATUS_NAMES[code] for code in codes.tobytes()]
+        return names, [value, lower, upper, statuses, *more, *columns]
+    status = status_column(codes)
     status = status if format is Format.CSV else status.cast(pa.string())
-    return names, [*columns, depth, lower, upper, status]
+    return names, [*columns, value, lower, upper, status, *more]
 
 
 @remembered
@@ -52,6 +66,8 @@ def _layout(
     keyed_rows: bool,
     format: Format,
     units: Units,
+    ours: tuple[str, ...],
+    *scalars: str,
 ) -> tuple[tuple[str, ...], list[int], set[int]]:
     """The answer's names, the input's columns that come back, and those that hold numbers."""
     located = locate(names, features, keyed_rows, units)
@@ -66,31 +82,32 @@ def _layout(
         for name in names
     )
     kept = [at for at in range(len(names)) if format not in JSON_FORMATS or at not in used]
-    theirs = _returned_names([names[at] for at in kept], format)
-    numeric = used | {at for at, name in zip(kept, theirs, strict=True) if name == OBSERVED}
-    ours = Answers._fields
+    theirs = _returned_names([names[at] for at in kept], format, ours, scalars)
+    observed = f"observed_{ours[0]}"
+    numeric = used | {at for at, name in zip(kept, theirs, strict=True) if name == observed}
     return (*ours, *theirs) if format in JSON_FORMATS else (*theirs, *ours), kept, numeric
 
 
-def without_answers(table: Table) -> Table:
-    """Undo `answer_columns`, lest a model's own depths be taken for observed ones."""
-    earlier = _earlier_answers(table.names)
-    if not earlier and OBSERVED not in table.names:
+def without_answers(table: Table, value: str = TARGET) -> Table:
+    """Undo `answer_columns`, lest answers be taken for observations."""
+    earlier, observed = _earlier_answers(table.names, value), f"observed_{value}"
+    if not earlier and observed not in table.names:
         return table
     kept = [at for at in range(len(table.names)) if at not in earlier]
-    names = tuple(TARGET if table.names[at] == OBSERVED else table.names[at] for at in kept)
+    names = tuple(value if table.names[at] == observed else table.names[at] for at in kept)
     return replace(table, names=names, columns=[table.columns[at] for at in kept])
 
 
-def _earlier_answers(names: Sequence[str]) -> Collection[int]:
-    """Where a table holds a model's answers, even after columns were added, moved or deleted."""
-    ours = [at for at, name in enumerate(names) if name in Answers._fields]
+def _earlier_answers(names: Sequence[str], value: str) -> Collection[int]:
+    """Where a table holds answers, even after columns were added, moved or deleted."""
+    four = (value, *Answers._fields[1:])
+    ours = [at for at, name in enumerate(names) if name in four]
     for at in reversed(ours):
-        if tuple(names[at : at + 4]) == Answers._fields:
+        if tuple(names[at : at + 4]) == four:
             return range(at, at + 4)
     if len({names[at] for at in ours}) == 4:
         return ours
-    return [at for at in ours if names[at] == TARGET] if ours and OBSERVED in names else ()
+    return [at for at in ours if names[at] == value] if f"observed_{value}" in names else ()
 
 
 def _numbers(table: Table, position: int) -> Column:
@@ -98,15 +115,18 @@ def _numbers(table: Table, position: int) -> Column:
     return np.where(np.isinf(values), np.nan, values)
 
 
-def _returned_names(names: Sequence[str], format: Format) -> list[str]:
+def _returned_names(
+    names: Sequence[str], format: Format, added: Sequence[str], scalars: Sequence[str]
+) -> list[str]:
     """Names that clash with none of the answer's. Only CSV can hold the same name twice."""
-    ours = {*Answers._fields, *(("model", "version") if format in JSON_FORMATS else ())}
+    ours = {*added, *(scalars if format in JSON_FORMATS else ())}
     taken, seen, returned = {*names, *ours}, set(), []
-    earlier = _earlier_answers(names)
+    earlier, observed = _earlier_answers(names, added[0]), f"observed_{added[0]}"
+    spellings = re.compile(added[0].replace("_", "[ _-]*"), re.IGNORECASE)
     for position, name in enumerate(names):
         new = name
-        if _TARGET_NAME.fullmatch(name) and OBSERVED not in taken and position not in earlier:
-            new = OBSERVED
+        if spellings.fullmatch(name) and observed not in taken and position not in earlier:
+            new = observed
         elif name in ours or (name in seen and format is not Format.CSV):
             new = f"input_{name}" if name in ours else f"{name}_{position + 1}"
             while new in taken:

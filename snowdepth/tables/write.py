@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, BinaryIO, Protocol
 
 import pyarrow as pa
 
 from snowdepth.answers import Answers
 from snowdepth.arrays import Array
+from snowdepth.atomic import atomic_output
 from snowdepth.tables.arrow.pandas_metadata import after_renaming
 from snowdepth.tables.buffers import arrow_errors, chunks
 from snowdepth.tables.cells import as_arrow, json_text, plain
@@ -24,7 +25,7 @@ from snowdepth.tables.formats import (
     table_suffix,
 )
 from snowdepth.tables.json.write import json_lines, json_object
-from snowdepth.tables.output_columns import answer_columns
+from snowdepth.tables.output_columns import Addition, answer_columns
 from snowdepth.tables.table import Column, Table
 
 # CSV text is made a slice at a time, so that its working memory stays in the cache.
@@ -46,11 +47,16 @@ def media_type(table: Table, format: Format) -> str:
     return ARROW_FILE_MEDIA_TYPE if table.arrow_file and format is Format.ARROW else format.value
 
 
-def write_answers(table: Table, answers: Answers, model: Answerer, format: Format) -> bytes:
+def depths_added(answers: Answers, model: Answerer) -> Addition:
+    scalars = {"model": model.name, "version": model.version}
+    return Addition(Answers._fields, answers, model.features, scalars)
+
+
+def write_answers(table: Table, addition: Addition, format: Format) -> bytes:
     """The whole body of a response."""
     if format is Format.JSON_LINES:  # which has every name again on every line
         Limits().check(size=table.rows * sum(map(len, table.names)))
-    pieces = encode_answers(table, answers, model, format)
+    pieces = encode_answers(table, addition, format)
     if format in TEXT_FORMATS:
         return b"".join(pieces)
     sink = pa.BufferOutputStream()
@@ -69,6 +75,15 @@ def write_file(path: Path, columns: Mapping[str, Array]) -> None:
     pieces = as_json({}, columns) if format in JSON_FORMATS else _encode(table, format)
     with open_output(path) as sink:
         write_pieces(sink, pieces, format, is_arrow_file(path))
+
+
+def save_pieces(output: Path | BinaryIO, pieces: Iterable[Any], *, overwrite: bool) -> None:
+    """To a file, atomically and in the format of its suffix, or as CSV to a stream."""
+    if not isinstance(output, Path):
+        write_pieces(output, pieces, Format.CSV, False)
+        return
+    with atomic_output(output, overwrite=overwrite) as draft, open_output(draft) as sink:
+        write_pieces(sink, pieces, output_format(output), is_arrow_file(output))
 
 
 def is_arrow_file(path: Path) -> bool:
@@ -102,14 +117,12 @@ def open_output(path: Path) -> Iterator[Any]:
             yield file
 
 
-def encode_answers(
-    table: Table, answers: Answers, model: Answerer, format: Format
-) -> Iterable[Any]:
+def encode_answers(table: Table, addition: Addition, format: Format) -> Iterable[Any]:
     """The pieces of one block's answer, for `write_pieces`. JSON must be a single block."""
-    names, columns = answer_columns(table, answers, model.features, format)
+    names, columns = answer_columns(table, addition, format)
     if format not in JSON_FORMATS:
         return _encode(replace(table, names=names, columns=columns), format)
-    scalars = {"model": model.name, "version": model.version}
+    scalars = {**addition.scalars}
     if format is Format.JSON_LINES:
         return json_lines(scalars, dict(zip(names, columns, strict=True)))
     if not table.single:

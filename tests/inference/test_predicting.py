@@ -172,7 +172,8 @@ for source in {SUFFIXES}:
     if source != "csv.gz":
         table = read.read_bytes(pathlib.Path("in." + source).read_bytes(), None, formats.Limits())
         for format in formats.Format:
-            write.write_answers(table, model.answer(model.read(table)), model, format)
+            answers = model.answer(model.read(table))
+            write.write_answers(table, write.depths_added(answers, model), format)
 assert "pandas" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)

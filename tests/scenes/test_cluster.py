@@ -129,3 +129,14 @@ def test_without_the_extra(tmp_path, fake, monkeypatch):
             tmp_path / "a.tif",
             scheduler="unused",
         )
+
+
+def test_a_change_map_equals_the_local_one(cluster, tmp_path):
+    files = snowdepth.simulate_season(tmp_path, pairs=1, size=(40, 40), components=2)
+    maps = [
+        snowdepth.retrieve_change(
+            files["pair-2026-01-05"], tmp_path / name, stations=files["stations"], **settings
+        ).map
+        for name, settings in (("a.tif", {}), ("b.tif", {"scheduler": cluster.address}))
+    ]
+    assert_array_equal(*map(read_bands, maps))

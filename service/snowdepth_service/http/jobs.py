@@ -67,13 +67,17 @@ def _answer_alone(served: ServedModel, question: Question) -> tuple[Reply, Float
     return reply(answers), served.counts.count(values, answers.status)
 
 
-async def run_on_body(context: RequestContext, served: ServedModel, job: Reader[Result]) -> Result:
-    """On a thread, for work whose rows are not counted."""
-    context.model = served.reference
+async def run_on_body(
+    context: RequestContext, served: ServedModel | None, job: Reader[Reply]
+) -> Reply:
+    """On a thread, for work whose rows are not counted towards a model's drift."""
+    pools, context.model = context.service.pools, served.reference if served else None
     body = await read_body(context)
-    return await context.service.pools.run(
+    response = await pools.run(
         context, lambda limits: _read(context, served, job, body, limits), len(body)
     )
+    pools.hold(context, len(response.body))
+    return response
 
 
 def read_table(context: RequestContext, body: bytes, limits: Limits) -> Table:
@@ -82,11 +86,17 @@ def read_table(context: RequestContext, body: bytes, limits: Limits) -> Table:
 
 
 def _read(
-    context: RequestContext, served: ServedModel, read: Reader[Result], body: bytes, limits: Limits
+    context: RequestContext,
+    served: ServedModel | None,
+    read: Reader[Result],
+    body: bytes,
+    limits: Limits,
 ) -> Result:
     spell_options(as_query)
     try:
         return read(decompress(context, body, limits.max_bytes), limits)
     except MissingFeaturesError as error:
+        if not served:
+            raise
         others = (each.model.manifest for each in context.service.catalog.listing.current.values())
         raise with_alternatives(error, served.model.manifest, others) from None

@@ -12,6 +12,7 @@ Reference = Annotated[str, Path(description="NAME or NAME@VERSION")]
 MODEL_REFUSALS = documented(404, 409, 503)
 BODY_REFUSALS = MODEL_REFUSALS | documented(408, 413, 415)
 BINARY = {"schema": {"type": "string", "format": "binary"}}
+TABLE_REPLY = {"content": {format.value: BINARY for format in Format if format is not Format.JSON}}
 
 
 def _rows(cell: dict[str, Any]) -> dict[str, Any]:

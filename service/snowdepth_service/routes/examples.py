@@ -10,6 +10,7 @@ from fastapi import FastAPI
 from snowdepth.features.quantities import TARGET
 from snowdepth_service.models.cache import ServedModel
 from snowdepth_service.models.catalog import Listing
+from snowdepth_service.routes import change
 from snowdepth_service.routes.open_inference.tensors import InferenceRequest
 
 
@@ -47,11 +48,11 @@ def _add_examples(operation: dict[str, Any], path: str, served: ServedModel) -> 
         return
     if path.endswith("/evaluate"):
         row = {**row, TARGET: round(model.manifest.target.mean, 2)}
-    content["application/json"]["examples"] = {
-        "one row": {"value": row},
-        "a list of rows": {"value": [row, row]},
-        "columns": {"value": {name: [value, value] for name, value in row.items()}},
-    }
+    columns = change.EXAMPLE if path == "/change" else {x: [row[x]] * 2 for x in row}
+    rows = [dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True)]
+    bodies = {"one row": row} if path != "/change" else {}
+    examples = {**bodies, "a list of rows": rows, "columns": columns}
+    content["application/json"]["examples"] = {x: {"value": examples[x]} for x in examples}
     table = io.StringIO()
-    csv.writer(table, lineterminator="\n").writerows([row, row.values()])
+    csv.writer(table, lineterminator="\n").writerows([columns, *map(dict.values, rows)])
     content["text/csv"]["example"] = table.getvalue()

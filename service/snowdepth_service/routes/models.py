@@ -120,14 +120,14 @@ async def evaluate_model(
     """These rows are not counted towards drift."""
     served = await context.service.catalog.find(name)
 
-    def job(body: bytes, limits: Limits) -> Evaluation:
-        return evaluate(
+    def job(body: bytes, limits: Limits) -> Reply:
+        evaluation = evaluate(
             served.model,
             read_table(context, body, limits),
             extrapolate=extrapolate,
             depth_column=depth_column,
             date_column=date_column,
         )
+        return Reply(evaluation.model_dump_json().encode(), [JSON_TYPE, *served.headers])
 
-    evaluation = await run_on_body(context, served, job)
-    return Reply(evaluation.model_dump_json().encode(), [JSON_TYPE, *served.headers])
+    return await run_on_body(context, served, job)

@@ -7,12 +7,17 @@ from pydantic import BaseModel, Field
 
 from snowdepth.answers import Answers
 from snowdepth.tables.formats import Format, Limits
-from snowdepth.tables.write import media_type, write_answers
+from snowdepth.tables.write import depths_added, media_type, write_answers
 from snowdepth_service.http.context import CurrentContext
 from snowdepth_service.http.errors import documented
 from snowdepth_service.http.jobs import Question, answer_body, read_table
 from snowdepth_service.http.negotiation import accepted_format
-from snowdepth_service.http.openapi import BINARY, BODY_REFUSALS, TABLE_BODY, Extrapolate
+from snowdepth_service.http.openapi import (
+    BODY_REFUSALS,
+    TABLE_BODY,
+    TABLE_REPLY,
+    Extrapolate,
+)
 from snowdepth_service.http.replies import Reply
 from snowdepth_service.http.routing import LeanRoute, guarded_router
 
@@ -51,7 +56,7 @@ class AnswerLists(BaseModel, extra="allow"):
     summary="Snow depth, with an interval and a status",
     response_model=Answer | AnswerLists,
     responses={
-        200: {"content": {format.value: BINARY for format in Format if format is not Format.JSON}},
+        200: TABLE_REPLY,
         **BODY_REFUSALS,
         **documented(406),
     },
@@ -68,7 +73,7 @@ async def predict(context: CurrentContext, query: Annotated[Options, Query()]) -
 
         def reply(answers: Answers) -> Reply:
             headers = [(b"content-type", media_type(table, format).encode()), *served.headers]
-            return Reply(write_answers(table, answers, model, format), headers)
+            return Reply(write_answers(table, depths_added(answers, model), format), headers)
 
         values = model.read(table, whole=table.single)
         return Question(values, model.guard.situate(table), query.extrapolate, reply)

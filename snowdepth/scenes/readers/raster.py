@@ -120,6 +120,7 @@ def open_raster(given_name: str, source: File) -> RasterLayer:
             fills=fills,
             has_mask=MaskFlags.per_dataset in dataset.mask_flag_enums[at],
             row_bytes=striped * grid.width * dataset.count * (8 if "64" in dtype else 4),
+            unit_factor=factor,
             is_classes=is_classes,
             circle=None if is_classes else circle_of(band, name, fills),
             to_ellipsoid=tags.get("FILE_TYPE") == ["geometry"],  # MintPy's

@@ -213,3 +213,10 @@ def test_tensorflow_is_never_imported(keyed_server, unavailable):
         unavailable("needs /proc")
     assert "numba" in maps.read_text()
     assert "tensorflow" not in maps.read_text()
+
+
+def test_advice_never_repeats_a_unit_that_was_stated(client):
+    row = {"amp": 0.2, "cor": 0.85, "phase": -8.8, "inc_deg": 500}
+    for body in (row, [row] * 10):
+        error = refused(client.post("/predict", json=body), 422, "bad_feature")["error"]
+        assert "name it incidence_angle_deg" not in error

@@ -1,0 +1,180 @@
+"""A map of the change in SWE over one pair."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, Field
+from rasterio.windows import Window
+
+from snowdepth.answers import STATUS_NAMES, by_status
+from snowdepth.arrays import Array
+from snowdepth.atomic import atomic_output
+from snowdepth.errors import OutputError
+from snowdepth.features.dry_snow import Formula
+from snowdepth.progress import Progress, no_progress
+from snowdepth.retrieval.method import MIN_COHERENCE, Method, Reason, RetrievalError, by_reason
+from snowdepth.retrieval.pair import Anchor, Pair, ReferencedPair, StationUse, refer
+from snowdepth.retrieval.referencing import answer_bands
+from snowdepth.retrieval.skill import Skill
+from snowdepth.retrieval.stations import KnownChange, read_stations
+from snowdepth.scenes.grid import WGS84, Grid, reproject_points
+from snowdepth.scenes.layer import File
+from snowdepth.scenes.readers.raster import bounded_cache
+from snowdepth.scenes.scene import Scene
+from snowdepth.scenes.windows import over_windows
+from snowdepth.scenes.writers.geotiff import cog_writer
+from snowdepth.scenes.writers.quick_look import Marks, QuickLook
+from snowdepth.wording import option
+
+SIMULATED = "The inputs are SIMULATED, so this says nothing about real snow."
+_NISAR_LOOKS = 104.0  # half of the nominal 208 at 80 m
+
+
+class ChangeSummary(BaseModel):
+    map: Path
+    quick_look: Path
+    pixels: dict[str, int] = Field(description="By status")
+    withheld: dict[str, int] = Field(description="Pixels, by reason")
+    stations: list[StationUse]
+    skill: Skill
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Retrieval:
+    """What `change` and `season` are told besides their pairs."""
+
+    anchors: Sequence[Anchor]
+    wavelength: float | None
+    formula: Formula
+    density: float | None
+    min_coherence: float
+
+    @classmethod
+    def of(
+        cls, stations: Any, references: Sequence[Sequence[float]], *settings: Any
+    ) -> "Retrieval":
+        tables = stations if isinstance(stations, list | tuple) else [stations]
+        anchors: list[Anchor] = [*read_stations(tables)] if len(tables) else []
+        if not (anchors := anchors + [KnownChange(*each) for each in references]):
+            raise RetrievalError(
+                f"Phase has an arbitrary offset. To fix it, give {option('stations')}, or a place "
+                f"of known change as {option('references')}."
+            )
+        return cls(anchors, *settings)
+
+    def refer(self, pair: Pair) -> ReferencedPair:
+        looks = {"looks": _NISAR_LOOKS} if pair.scene.provenance.sensor == "NISAR" else {}
+        wavelength = pair.wavelength(self.wavelength)
+        method = Method(wavelength, self.formula, self.density, self.min_coherence, **looks)
+        return refer(pair, self.anchors, method)
+
+    def is_simulated(self, scene: Scene) -> bool:
+        return scene.provenance.simulated or any(each.simulated for each in self.anchors)
+
+    def marks(self, grid: Grid, used: Array) -> list[Marks]:
+        degrees = np.array([[each.longitude, each.latitude] for each in self.anchors]).T
+        x, y = reproject_points(WGS84, grid.crs, *degrees)
+        names, inside = (
+            np.array([x.name for x in self.anchors]),
+            grid.holds(*grid.positions(x, y, grid.crs)),
+        )
+        kinds = (("station", "^", used), ("station, not used", "X", inside & ~used))
+        return [
+            Marks(label, x[which], y[which], names[which][:30].tolist(), marker)
+            for label, marker, which in kinds
+            if which.any()
+        ]
+
+    def tags(self, skill: Skill, notes: Sequence[str]) -> dict[str, str]:
+        return {
+            "formula": self.formula,
+            **({"density_kg_m3": f"{self.density:g}"} if self.density else {}),
+            "interval": "90%",
+            "status_codes": ", ".join(f"{code} {name}" for code, name in enumerate(STATUS_NAMES)),
+            "verdict": skill.verdict,
+            "notes": " ".join(notes),
+        }
+
+
+def map_change(
+    scene: Scene,
+    output: File,
+    *,
+    stations: Any = (),
+    references: Sequence[Sequence[float]] = (),
+    dates: Sequence[str] | None = None,
+    wavelength: float | None = None,
+    formula: Formula = "leinss",
+    density: float | None = None,
+    min_coherence: float = MIN_COHERENCE,
+    overwrite: bool = False,
+    scheduler: str | None = None,
+    window_size: int = 512,
+    progress: Progress = no_progress,
+) -> ChangeSummary:
+    """Write `output` as a Cloud Optimized GeoTIFF, and a quick-look PNG beside it."""
+    path = Path(output).expanduser()
+    if path.suffix.lower() not in (".tif", ".tiff"):
+        raise OutputError(f"A map is a GeoTIFF, so {path} must end in .tif.")
+    scene.check_output(path)
+    picture, grid = path.with_suffix(".png"), scene.grid
+    retrieval = Retrieval.of(stations, references, wavelength, formula, density, min_coherence)
+    needs_dates = len(retrieval.anchors) > len(references)
+    with (
+        bounded_cache(),
+        atomic_output(path, overwrite=overwrite) as draft,
+        atomic_output(picture, overwrite=overwrite) as picture_draft,
+    ):
+        referenced = retrieval.refer(pair := Pair.of(scene, dates, needs_dates=needs_dates))
+        skill = referenced.left_out.skill(referenced.measured)
+        simulated = retrieval.is_simulated(scene)
+        notes = [skill.summary, *referenced.notes, *pair.scene.notes, *[SIMULATED] * simulated]
+        provenance = pair.scene.provenance.model_copy(update={"simulated": simulated})
+        tags = {"units": "m", **retrieval.tags(skill, notes), **provenance.labels()}
+        units = {"swe_change": "m", "lower": "m", "upper": "m", "status": ""}
+        units |= {"depth_change": "m"} if density else {}
+        look, reasons = QuickLook(grid), np.zeros(len(Reason), np.int64)
+        with cog_writer(draft, grid, units, tags) as write:
+            with over_windows(
+                partial(_bands, referenced),
+                grid,
+                (pair.scene.layers | pair.scene.auxiliary).values(),
+                size=window_size,
+                scheduler=scheduler,
+                progress=progress,
+            ) as results:
+                for window, (bands, counts) in results:
+                    write(bands, window)
+                    look.add(bands, window)
+                    reasons += counts
+            progress("Compressing", 0, 1)
+            look.save(
+                picture_draft,
+                f"{'SIMULATED change' if simulated else 'Change'} in SWE, {pair.label}",
+                "change in SWE (m)",
+                signed=True,
+                cautions=notes,
+                marks=retrieval.marks(grid, np.array([each.used for each in referenced.stations])),
+            )
+        progress("Compressing", 1, 1)
+    return ChangeSummary(
+        map=path,
+        quick_look=picture,
+        pixels=by_status(look.counts),
+        withheld=by_reason(reasons),
+        stations=referenced.stations,
+        skill=skill,
+        notes=notes,
+    )
+
+
+def _bands(referenced: ReferencedPair, window: Window) -> tuple[Array, Array]:
+    change, reference = referenced.change(window), referenced.reference
+    bands = answer_bands(change, reference.freedom, reference.method.density)
+    counts = np.bincount(change.reasons, minlength=len(Reason))
+    return np.array(bands, np.float32).reshape(-1, window.height, window.width), counts

@@ -1,0 +1,251 @@
+"""The change in SWE from a winter's first pass to each later one."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from snowdepth.answers import by_status
+from snowdepth.arrays import Array
+from snowdepth.atomic import atomic_output
+from snowdepth.errors import OutputError
+from snowdepth.features.dry_snow import Formula
+from snowdepth.progress import Progress, no_progress
+from snowdepth.retrieval.air import half_width, summed_freedom
+from snowdepth.retrieval.change import SIMULATED, Retrieval
+from snowdepth.retrieval.method import MIN_COHERENCE, Reason, RetrievalError, by_reason
+from snowdepth.retrieval.pair import Pair, ReferencedPair, StationUse
+from snowdepth.retrieval.referencing import Change, answer_bands
+from snowdepth.retrieval.season_picture import Curves, draw_season
+from snowdepth.retrieval.skill import Skill, judge_skill
+from snowdepth.retrieval.start import open_start
+from snowdepth.scenes.layer import File
+from snowdepth.scenes.readers.raster import bounded_cache
+from snowdepth.scenes.resampling import read_onto
+from snowdepth.scenes.scene import Scene
+from snowdepth.scenes.windows import over_windows
+from snowdepth.scenes.writers.netcdf import netcdf_writer
+from snowdepth.scenes.writers.quick_look import QuickLook
+from snowdepth.wording import option
+
+# A day with no time stands at noon, so it joins any pass of that day.
+_SAME_PASS = np.timedelta64(12, "h")
+_LONG_NAMES = {
+    "swe_change": "change in snow water equivalent since the first pass",
+    "lower": "lower bound of the 90% interval of swe_change",
+    "upper": "upper bound of the 90% interval of swe_change",
+    "status": "status of swe_change",
+    "depth_change": "change in snow depth since the first pass, at the given density",
+    "swe": "snow water equivalent: the starting map plus swe_change",
+}
+
+
+class PairSummary(BaseModel):
+    dates: str
+    file: str
+    lost: dict[str, int] = Field(description="Pixels that were first withheld here, by reason")
+    stations: list[StationUse]
+    skill: Skill
+
+
+class SeasonSummary(BaseModel):
+    map: Path
+    quick_look: Path
+    pixels: dict[str, int] = Field(description="By status, on the last date")
+    pairs: list[PairSummary]
+    skill: Skill = Field(description="Of each station's sum, as far as it could be followed")
+    notes: list[str]
+
+
+def map_season(
+    scenes: Sequence[Scene],
+    output: File,
+    *,
+    stations: Any = (),
+    references: Sequence[Sequence[float]] = (),
+    start: File | None = None,
+    wavelength: float | None = None,
+    formula: Formula = "leinss",
+    density: float | None = None,
+    min_coherence: float = MIN_COHERENCE,
+    overwrite: bool = False,
+    scheduler: str | None = None,
+    window_size: int = 512,
+    progress: Progress = no_progress,
+) -> SeasonSummary:
+    """Write `output` as CF NetCDF on the earliest pair's grid, and a picture beside it."""
+    path = Path(output).expanduser()
+    if path.suffix.lower() != ".nc":
+        raise OutputError(f"A season is NetCDF, so {path} must end in .nc.")
+    if any(any(each[2:]) for each in references):
+        raise RetrievalError(f"In a season, {option('references')} are places that never change.")
+    retrieval = Retrieval.of(stations, references, wavelength, formula, density, min_coherence)
+    picture = path.with_suffix(".png")
+    for scene in scenes:
+        scene.check_output(path, *[start] if start else [])
+    with (
+        bounded_cache(),
+        atomic_output(path, overwrite=overwrite) as draft,
+        atomic_output(picture, overwrite=overwrite) as picture_draft,
+        # Beside the output, since the system's temporary folder is often memory.
+        tempfile.TemporaryFile(dir=draft.parent) as scratch,
+    ):
+        pairs = _referenced(_in_order(scenes), retrieval, progress)
+        first, grid = pairs[0].pair, pairs[0].pair.scene.grid
+        base = start and open_start(start, first, retrieval.anchors)
+        curves, skill, lasting = _left_out_sums(pairs)
+        simulated = any(map(retrieval.is_simulated, scenes))
+        notes = [skill.summary, *_notes(pairs), *[SIMULATED] * simulated]
+        names = [*_LONG_NAMES][:4] + ["depth_change"] * bool(density) + ["swe"] * bool(base)
+        times = np.array([first.start, *(each.pair.end for each in pairs)])
+        tags = retrieval.tags(skill, notes) | ({"scene_simulated": "true"} if simulated else {})
+        look, summaries = QuickLook(grid), []
+        with netcdf_writer(draft, grid, times, {x: _LONG_NAMES[x] for x in names}, tags) as write:
+            for step, each in enumerate(pairs):
+                lost, freedom = np.zeros(len(Reason), np.int64), _freedom(pairs[: step + 1])
+                scene = each.pair.scene
+                running = over_windows(
+                    each.change,
+                    grid,
+                    (scene.layers | scene.auxiliary).values(),
+                    size=window_size,
+                    scheduler=scheduler,
+                    progress=progress,
+                    step=f"Mapping {each.pair.label}",
+                )
+                scratch.seek(0)
+                with closing(scene), running as results:
+                    for window, change in results:
+                        total = _add_to_sum(scratch, change, lost, is_first=step == 0)
+                        total.variance[:] += lasting[step]
+                        bands = answer_bands(total, freedom, density)
+                        if base:
+                            bands.append(total.swe + read_onto(base, grid, window).ravel())
+                        planes = np.array(bands, np.float32).reshape(
+                            -1, window.height, window.width
+                        )
+                        write(step, planes, window)
+                        if each is pairs[-1]:
+                            look.add(planes, window)
+                summaries.append(_summary(each, lost))
+        losses = _losses(summaries, grid.width * grid.height)
+        used = np.any([[station.used for station in each.stations] for each in pairs], axis=0)
+        title = f"{'SIMULATED change' if simulated else 'Change'} in SWE"
+        draw_season(picture_draft, title, look, retrieval.marks(grid, used), curves, notes + losses)
+    return SeasonSummary(
+        map=path,
+        quick_look=picture,
+        pixels=by_status(look.counts),
+        pairs=summaries,
+        skill=skill,
+        notes=notes,
+    )
+
+
+def _in_order(scenes: Sequence[Scene]) -> list[Pair]:
+    if not scenes:
+        raise RetrievalError("A season needs one pair or more.")
+    pairs = []
+    for scene in scenes:
+        with closing(scene):
+            pairs.append(Pair.of(scene, None))
+    pairs.sort(key=lambda pair: (pair.start, pair.end))
+    for before, after in pairwise(pairs):
+        if abs(apart := after.start - before.end) > _SAME_PASS:
+            days = np.datetime_as_string(np.array([before.end, after.start]), "D")
+            fault, fix = f"there is a gap from {days[0]} to {days[1]}", "Add the pair between them."
+            if apart < 0:
+                fault, fix = f"they overlap from {days[1]} to {days[0]}", "Leave one of them out."
+            both = (f"{each.scene.grid_source.file} ({each.label})" for each in (before, after))
+            raise RetrievalError(f"{' and '.join(both)} do not join: {fault}. {fix}")
+    return pairs
+
+
+def _referenced(
+    pairs: list[Pair], retrieval: Retrieval, progress: Progress
+) -> list[ReferencedPair]:
+    grid, referenced = pairs[0].scene.grid, []
+    for done, pair in enumerate(pairs):
+        progress("Referencing", done, len(pairs))
+        with closing(pair.scene):
+            referenced.append(retrieval.refer(replace(pair, scene=replace(pair.scene, grid=grid))))
+    return referenced
+
+
+def _freedom(pairs: Sequence[ReferencedPair]) -> float:
+    """Each pair's stations tell something new, but the prior is the same for all."""
+    references = [each.reference for each in pairs if each.reference.components]
+    least = min((each.freedom for each in references), default=1.0)
+    if not (references and all(each.station_freedom for each in references)):
+        return least
+    variances = [each.typical_variance for each in references]
+    return max(least, summed_freedom(variances, [each.station_freedom for each in references]))
+
+
+def _add_to_sum(scratch: IO[bytes], change: Change, lost: Array, *, is_first: bool) -> Change:
+    """The sums so far are on disk, a window after a window, so that memory does not grow."""
+    total, place = np.array(change, np.float32), scratch.tell()
+    newly = change.reasons
+    if not is_first:
+        before = np.frombuffer(scratch.read(total.nbytes), np.float32).reshape(3, -1)
+        newly = np.where(before[2] == 0, newly, 0)
+        total[2] = newly
+        total += before
+    lost += np.bincount(newly, minlength=len(Reason))
+    scratch.seek(place)
+    scratch.write(total.data)
+    return Change(total[0], total[1], total[2].astype(np.uint8))
+
+
+def _left_out_sums(pairs: list[ReferencedPair]) -> tuple[Curves, Skill, Array]:
+    """And for each date, the variance that stations which always err one way give the offset."""
+
+    def summed(part: Callable[[ReferencedPair], Array]) -> Array:
+        return np.cumsum([part(each) for each in pairs], axis=0)
+
+    measured, retrieved = summed(lambda x: x.measured), summed(lambda x: x.left_out.change.swe)
+    freedoms = np.array([[_freedom(pairs[: step + 1])] for step in range(len(pairs))])
+    variance = summed(lambda each: each.left_out.change.variance)
+    half, count = half_width(variance, freedoms), np.isfinite(retrieved).sum(axis=1)
+    excess = np.nansum((retrieved - measured) ** 2 - 2 * variance, axis=1).clip(0)  # 2: chance
+    no_radar = summed(lambda each: each.left_out.no_radar)
+    last = (np.maximum(np.isfinite(retrieved).sum(axis=0) - 1, 0), np.arange(measured.shape[1]))
+    times = np.array([pairs[0].pair.start, *(each.pair.end for each in pairs)])
+    curves = Curves([each.name for each in pairs[0].stations], times, measured, retrieved, half)
+    skill = judge_skill(measured[last], retrieved[last], half[last], no_radar[last])
+    return curves, skill, excess / np.maximum(count, 1) ** 2
+
+
+def _notes(pairs: list[ReferencedPair]) -> list[str]:
+    """One that holds for every pair is given once."""
+    where: dict[str, list[str]] = {}
+    for each in pairs:
+        for note in (*each.notes, *each.pair.scene.notes):
+            where.setdefault(note, []).append(each.pair.label)
+    return [
+        note if len(labels) == len(pairs) else f"In {', '.join(labels)}: {note}"
+        for note, labels in where.items()
+    ]
+
+
+def _summary(each: ReferencedPair, lost: Array) -> PairSummary:
+    return PairSummary(
+        dates=each.pair.label,
+        file=each.pair.scene.grid_source.file,
+        lost=by_reason(lost),
+        stations=each.stations,
+        skill=each.left_out.skill(each.measured),
+    )
+
+
+def _losses(pairs: list[PairSummary], pixels: int) -> list[str]:
+    shares = [
+        f"{n:,} ({n / pixels:.1%}) in {x.dates}" for x in pairs if (n := sum(x.lost.values()))
+    ]
+    return [f"Pixels lost for the rest of the season: {'; '.join(shares)}."] if shares else []
