@@ -145,8 +145,8 @@ def judge(path, zones, dem, truths, settings=(None,)):
 
 @click.command(help=__doc__)
 @click.option("--tune", is_flag=True)
-@click.option("--seeds", default=60)
-@click.option("--trained", default=8, help="Scenes on which to train a model.")
+@click.option("--seeds", default=40)
+@click.option("--trained", default=6, help="Scenes on which to train a model.")
 def main(tune, seeds, trained):
     tried = (
         (0, 1000, 1),

@@ -72,7 +72,8 @@ def test_intervals_hold_in_each_third_and_beat_a_constant_width(forest):
     ("table", "recipe", "most"),
     [
         ("radar", {"family": "linear"}, 0.42),
-        ("radar", {"family": "dnn"}, 0.22),
+        ("radar", {"family": "dnn"}, 0.215),
+        ("radar", {"family": "dnn", "seed": 4}, 0.215),
         ("radar", {"family": "extra-trees"}, 0.165),
         # What the search of `snowdepth reproduce` picks on the training rows.
         ("terrain", {"family": "extra-trees", "min_samples_split": 8}, 0.185),

@@ -72,7 +72,7 @@ def test_the_same_seed_gives_the_same_arrays(folder, family, tmp_path):
         assert train_small(family, tmp_path, seed=1).scores != first.scores
 
 
-def test_early_stopping_keeps_the_best_epoch():
+def test_early_stopping_waits_from_the_best_epoch():
     load_tensorflow()
     options = {**SMALL["dnn"], "epochs": 500, "patience": 5}
     recipe = FAMILIES["dnn"](**options).sized(240, 3)
@@ -80,6 +80,21 @@ def test_early_stopping_keeps_the_best_epoch():
     pipeline = recipe.pipeline(FEATURES).fit(frame, frame.snow_depth)
     losses = pipeline[-1].regressor_.regressor_.losses_["validation"]
     assert np.argmin(losses) == len(losses) - 6 < 400
+
+
+def test_a_network_ends_by_learning_from_the_rows_that_it_set_aside():
+    from snowdepth_training.networks.dense import fit_network, keras_network
+
+    # Each row has a feature of its own, so no row says anything about another.
+    rows, depth = np.eye(64), np.random.default_rng(0).normal(size=64)
+    options = {"layers": [], "activations": [], "loss": "mse", "learning_rate": 0.05, "seed": 0}
+    options |= {"cosine_decay": True, "epochs": 100, "batch_size": 4, "validation_share": 0.25}
+
+    def error(patience):
+        layers, _ = fit_network(rows, depth, patience=patience, **options)
+        return np.mean((keras_network(layers)(rows).numpy()[:, 0] - depth) ** 2)
+
+    assert error(patience=50) < error(patience=0) / 2
 
 
 def test_divergence_is_an_error_and_publishes_nothing(tmp_path):

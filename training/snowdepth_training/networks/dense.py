@@ -6,7 +6,7 @@ traces again for each fold. So each architecture gets one compiled epoch, which 
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from functools import lru_cache
 from itertools import pairwise
@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from snowdepth.arrays import Floats
+from snowdepth.arrays import Array, Floats
 from snowdepth.predictors.network import Layer
 from snowdepth_training.errors import TrainingError
 from snowdepth_training.networks.tensorflow import load_tensorflow, native_logs_hidden
@@ -22,6 +22,8 @@ from snowdepth_training.networks.tensorflow import load_tensorflow, native_logs_
 tf, keras = load_tensorflow()
 
 _MOST_VALIDATION_ROWS = 20_000
+# Of the epochs run before it. This bounds what the last run adds to the time of a fit.
+_LAST_RUN_SHARE = 0.25
 _ONE_FIT_AT_A_TIME = threading.Lock()
 
 
@@ -95,34 +97,51 @@ def fit_network(
     validation_share: float,
     seed: int,
 ) -> tuple[list[Layer], dict[str, list[float]]]:
-    """The fitted layers and the loss curves. With `patience`, the best epoch's weights are kept."""
+    """The fitted layers and the loss curves.
+
+    With `patience`, the best epoch's weights go on to a short last run over all the rows. Without
+    that, a fit's score is luck: of which rows were set aside, and of an epoch picked by their noise
+    while the learning rate was still high. The curves end before it, as nothing is left to check.
+    """
     random = np.random.default_rng(seed)
     aside = min(math.ceil(len(rows) * validation_share), _MOST_VALIDATION_ROWS)
     checked, learnt = np.split(random.permutation(len(rows)), [aside])
     pair = (rows.astype(np.float32), depth.astype(np.float32).reshape(-1, 1))
-    training = [tf.constant(part[learnt]) for part in pair]
     validation = [tf.constant(part[checked]) for part in pair]
-    # The last batch is filled up from the first, as a second shape would be compiled afresh.
-    shape = (math.ceil(len(learnt) / batch_size), batch_size)
     activations = (*activations, "linear")
     losses: dict[str, list[float]] = {"training": [], "validation": []}
-    with _ONE_FIT_AT_A_TIME:
-        learner = _learner((rows.shape[1], *layers, 1), activations, loss, batch_size)
-        learner.restart(seed)
-        best_epoch = 0
+
+    def run(chosen: Array, epochs: int, decays: bool) -> Iterator[float]:
+        """Learn from these rows, and give the loss after each epoch."""
+        training = [tf.constant(part[chosen]) for part in pair]
+        # The last batch is filled up from the first, as a second shape would be compiled afresh.
+        shape = (math.ceil(len(chosen) / batch_size), batch_size)
         for epoch in range(epochs):
-            decay = (1 + math.cos(math.pi * epoch / epochs)) / 2 if cosine_decay else 1
-            batches = np.resize(random.permutation(len(learnt)).astype(np.int32), shape)
+            decay = (1 + math.cos(math.pi * epoch / epochs)) / 2 if decays else 1
+            batches = np.resize(random.permutation(len(chosen)).astype(np.int32), shape)
             with nullcontext() if epoch else native_logs_hidden():  # the first may compile
                 reached = float(learner.epoch(*training, batches, learning_rate * decay))
             if not math.isfinite(reached):
                 raise TrainingError(
                     "The network diverged. Lower learning_rate, or choose a scaler, in a recipe."
                 )
+            yield reached
+
+    with _ONE_FIT_AT_A_TIME:
+        learner = _learner((rows.shape[1], *layers, 1), activations, loss, batch_size)
+        learner.restart(seed)
+        best_epoch = 0
+        for epoch, reached in enumerate(run(learnt, epochs, cosine_decay)):
             losses["training"].append(reached)
             losses["validation"].append(float(learner.loss(*validation)))
             if not patience or losses["validation"][-1] <= losses["validation"][best_epoch]:
                 best_epoch, best = epoch, learner.model.get_weights()
             elif epoch - best_epoch >= patience:
                 break
+        # No longer than it took to reach the best epoch, so a table that overfits soon does not.
+        last_epochs = min(best_epoch + 1, int(len(losses["training"]) * _LAST_RUN_SHARE))
+        if patience and last_epochs > 1:  # one epoch has no room to decay
+            learner.model.set_weights(best)
+            list(run(np.arange(len(rows)), last_epochs, decays=True))
+            best = learner.model.get_weights()
     return list(map(Layer, best[::2], best[1::2], activations)), losses
