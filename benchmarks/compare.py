@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import click
 
-from benchmarks import change, command_line, limits, operation, python_api, scene, serving
+from benchmarks import basins, change, command_line, limits, operation, python_api, scene, serving
 
 PARTS = {
     "python": python_api,
@@ -16,6 +16,7 @@ PARTS = {
     "limits": limits,
     "scene": scene,
     "change": change,
+    "basins": basins,
 }
 
 

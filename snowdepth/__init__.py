@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from snowdepth.scenes.scene import open_scene
     from snowdepth.scenes.simulation.pair import simulate_scene
     from snowdepth.scenes.simulation.season import simulate_season
+    from snowdepth.scenes.zones.summary import summarize_map
     from snowdepth.store.folder import load
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "sample_scene",
     "simulate_scene",
     "simulate_season",
+    "summarize_map",
 ]
 
 # Imported on first use, so that the command line's help does not wait for NumPy and Numba.
@@ -41,6 +43,7 @@ _HOMES = {
     "sample_scene": "snowdepth.scenes.sampling",
     "map_scene": "snowdepth.scenes.mapping",
     "evaluate_map": "snowdepth.scenes.evaluation",
+    "summarize_map": "snowdepth.scenes.zones.summary",
     "simulate_scene": "snowdepth.scenes.simulation.pair",
 }
 
