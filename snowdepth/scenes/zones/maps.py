@@ -27,7 +27,6 @@ LABELS = {
     "swe": "water",
     "depth_change": "change in snow",
 }
-_COMPANIONS = ("lower", "upper", "status")
 # Lidar noise dips below 0 on bare ground, and leaving the dips out of a total would bias it.
 _LOWEST_DEPTH = -10.0  # m
 
@@ -44,7 +43,7 @@ class SnowMap:
             names, tags = _band_names(dataset), dataset.tags()
             is_variables = dataset.driver == "netCDF"
         if chosen and chosen.isdecimal() and not is_variables:
-            chosen = dict(enumerate(names, 1)).get(int(chosen))
+            chosen = dict(enumerate(names, 1)).get(int(chosen)) or chosen
         held = {identify(name)[0]: name for name in ([chosen] if chosen else names)}
         self.name = identify(given)[0] if given else next((x for x in LABELS if x in held), TARGET)
         picked = held.get(self.name)
@@ -60,7 +59,8 @@ class SnowMap:
         else:
             self.layers = [stack.enter_context(closing(open_raster(given or self.name, rest)))]
         if self.has_interval:
-            self.layers += [layer(name, name) for name in _COMPANIONS if name in names]
+            self.layers += [layer(given or self.name, bound) for bound in ("lower", "upper")]
+            self.layers += [layer("status", "status")] if "status" in names else []
         first = self.layers[0]
         survey(first, first.grid, first)
         self.grid, self.simulated = first.grid, first.provenance.simulated

@@ -46,7 +46,8 @@ class _Features(NamedTuple):
 
 def read_zones(source: Any, column: str | None = None, crs: str | None = None) -> list[Zone]:
     """`source` is FILE, FILE:LAYER or a GeoDataFrame. Shapes that agree in `column` are merged."""
-    if isinstance(source, pd.DataFrame) and hasattr(source, "crs"):
+    if isinstance(source, pd.DataFrame | pd.Series) and hasattr(source, "crs"):
+        source = source.reset_index() if isinstance(source, pd.Series) else source
         columns = source.drop(columns=source.geometry.name).to_dict("list")
         read = _Features(source.geometry.to_numpy(), columns, source.crs)
         return _named_zones("the GeoDataFrame", read, column, crs)
@@ -58,7 +59,7 @@ def read_zones(source: Any, column: str | None = None, crs: str | None = None) -
             return _named_zones(file, _read_geoparquet(file), column, crs)
         if layers := _polygon_layers(file):
             return _named_zones(file, _read_layer(file, layers, layer), column, crs)
-    except (*_UNREADABLE, UnicodeError) as error:
+    except (*_UNREADABLE, UnicodeError, OSError) as error:
         raise SceneError(f"Cannot read {file} as a GIS file: {error}") from error
     if column or crs:
         given = option("zone_column" if column else "zones_crs")
@@ -68,6 +69,8 @@ def read_zones(source: Any, column: str | None = None, crs: str | None = None) -
 
 def _polygon_layers(file: str) -> list[str]:
     """Empty for a raster."""
+    if file.lower().endswith(".nc"):  # which GDAL may also list as a table
+        return []
     try:
         layers = pyogrio.list_layers(file).tolist()
     except pyogrio.errors.DataSourceError:
@@ -75,8 +78,9 @@ def _polygon_layers(file: str) -> list[str]:
             raise
         return []
     names = [name for name, kind in layers if re.search("Polygon|Unknown|Collection", kind or "")]
-    if any(kind for _, kind in layers) and not names:
-        raise SceneError(f"{file} holds points or lines. Zones are polygons.")
+    if layers and not names:
+        held = "points or lines" if any(kind for _, kind in layers) else "no shapes"
+        raise SceneError(f"{file} holds {held}. Zones are polygons, or a mask raster.")
     return names
 
 

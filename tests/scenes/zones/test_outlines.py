@@ -39,7 +39,7 @@ def test_every_format_and_crs_gives_the_same_totals(ones, tmp_path, suffix, crs)
 def test_shapes_are_merged_only_by_a_column_that_was_asked_for(ones):
     zones = frame(ONE, TWO, ONE, id=[4, 5, 6], name=["Bear", "Bear", None], huc=[7.0, 7.0, 7.0])
     assert [zone.name for zone in read_zones(zones)] == ["Bear (1)", "Bear (2)", "unnamed (3)"]
-    assert [zone.name for zone in read_zones(frame(ONE, TWO))] == ["1", "2"]
+    assert [zone.name for zone in read_zones(frame(ONE, TWO).geometry)] == ["1", "2"]
     (row,) = summarize_map(ones, zones, zone_column="HUC").itertuples()
     assert (row.zone, row.area_m2) == ("7", pytest.approx((95 * 90 + 5000) * TRUE, rel=1e-4))
 
@@ -72,10 +72,13 @@ def test_a_layer_is_picked_by_name(tmp_path):
 def test_what_is_not_zones_is_refused_with_its_cause(tmp_path):
     frame(ONE.centroid).to_file(tmp_path / "points.geojson")
     (tmp_path / "cut.geojson").write_text('{"type": "FeatureCollection", "features": [{')
+    (tmp_path / "rows.csv").write_text("a,b\n1,2\n")
     (tmp_path / "metres.geojson").write_text(shapely.to_geojson(ONE))
     for source, cause in [
         (tmp_path / "points.geojson", "points or lines"),
         (tmp_path / "cut.geojson", "Cannot read"),
+        (tmp_path / "absent.parquet", "Cannot read"),
+        (tmp_path / "rows.csv", "no shapes"),
         (tmp_path / "absent.gpkg", "No such file"),
         (tmp_path / "metres.geojson", "should be in longitude and latitude"),
         (frame(ONE, crs=None), "have no CRS"),

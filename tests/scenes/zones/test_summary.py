@@ -65,6 +65,8 @@ def test_a_change_in_depth_has_the_interval_of_its_water(tmp_path):
     for band, expected in [("", 0.03), (":depth_change", 0.12), (":5", 0.12)]:
         row = summarize_map(f"{path}{band}", HECTARE).iloc[0]
         assert row.upper_m3 / row.area_m2 == pytest.approx(expected)
+    with pytest.raises(SnowdepthError, match="no band '9'"):
+        summarize_map(f"{path}:9", HECTARE)
 
 
 def test_a_season_has_a_row_for_each_date(tmp_path):
