@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 @options.model
 @options.extrapolate
 @click.option(
+    "--explain",
+    is_flag=True,
+    help="Add why a row is not 'ok', and each feature's effect in metres. It is far slower.",
+)
+@click.option(
     "--output",
     "-o",
     type=options.OUTPUT_FILE,
@@ -34,6 +39,7 @@ def predict(
     table: Path,
     model: str | None,
     extrapolate: bool,
+    explain: bool,
     output: Path | None,
     overwrite: bool,
     models_dir: Path | None,
@@ -53,20 +59,18 @@ def predict(
 
     piped = str(table) == "-"
     with opened_model(model, models_dir) as loaded:
-        statuses = answer_blocks(
+        statuses, withheld = answer_blocks(
             loaded,
             stream_blocks(sys.stdin.buffer) if piped else file_blocks(table),
             sys.stdout.buffer if output is None or str(output) == "-" else output,
             extrapolate=extrapolate,
+            explain=explain,
             overwrite=overwrite,
             read_again=file_blocks(table) if table.is_file() and not piped else None,
         )
     console.note(console.status_line(loaded.name, loaded.version, statuses))
-    if statuses["outside"] and not extrapolate:
-        console.note(
-            "Rows outside are unlike the training data, or their scene_* columns name another "
-            "interferogram. --extrapolate gives them numbers."
-        )
+    if withheld:
+        console.note(withheld if explain else f"{withheld} --explain gives each row's reason.")
 
 
 @contextmanager

@@ -32,10 +32,26 @@ class Applicability:
         self.prototypes = take(stored, "prototypes", np.float32, None, features)
         self.threshold = float(take(stored, "applicability_threshold", np.float64))
         require(len(self.prototypes) and (self._scaling[1] > 0).all(), "no usable prototypes")
+        self._centre, self.spread = self._scaling[..., None]
 
     def nearest(self, values: Values) -> tuple[Array, Floats]:
         """Each row's nearest prototype, and its Euclidean distance in scaled feature space."""
         return _nearest(values, self._scaling, self.prototypes)
+
+    def least_usual(self, values: Values) -> tuple[Array, Array]:
+        """Each row's feature that is farthest from its nearest prototype.
+
+        And whether that value would put the row outside whatever its other features were.
+        """
+        scaled = (values - self._centre) / self.spread
+        features = np.abs(scaled - self.prototypes[self.nearest(values)[0]].T).argmax(axis=0)
+        is_rare = np.empty(len(features), bool)
+        for feature in np.unique(features):
+            chosen = features == feature
+            known, given = np.sort(self.prototypes[:, feature]), scaled[feature, chosen]
+            first, end = known.searchsorted([given - self.threshold, given + self.threshold])
+            is_rare[chosen] = first == end
+        return features, is_rare
 
     def typical_rows(self) -> Values:
         """The prototypes in the features' own units, the most central first."""

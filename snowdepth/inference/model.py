@@ -1,5 +1,6 @@
 """One version of a model, and the one path from features to answers."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,14 +9,17 @@ from snowdepth.answers import Answers, Status
 from snowdepth.arrays import Array, Floats, Stored, Values
 from snowdepth.features.checks import check_columns, check_row, limits_of, screen
 from snowdepth.inference.applicability import Applicability
+from snowdepth.inference.effects import Shapley
 from snowdepth.inference.guard import Guard, Situation
 from snowdepth.inference.intervals import Intervals
 from snowdepth.inference.manifest import Manifest
+from snowdepth.inference.reasons import Reasons
 from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.predictors import Predictor, open_predictor
 from snowdepth.predictors.network import Network
 from snowdepth.predictors.polynomial import Polynomial
-from snowdepth.tables.table import Table
+from snowdepth.tables.output_columns import EFFECT, REASON, TYPICAL_DEPTH
+from snowdepth.tables.table import Column, Table
 from snowdepth.tables.values import read_values, stated_factors
 from snowdepth.threads import allowed_cores, kernel_threads
 
@@ -49,20 +53,26 @@ class Model:
         self._block_rows = _SMALL_BLOCK if is_dense else _LARGE_BLOCK
         self._applicability = Applicability(stored, count)
         self._intervals = Intervals(stored, count, len(self._applicability.prototypes))
+        self.reasons = Reasons(manifest, self._applicability, self.guard)
 
     def __repr__(self) -> str:
         return f"<Model {self.name}@{self.version} of {', '.join(self.features)}>"
 
-    def predict(self, frame: "pd.DataFrame", *, extrapolate: bool = False) -> "pd.DataFrame":
+    def predict(
+        self, frame: "pd.DataFrame", *, extrapolate: bool = False, explain: bool = False
+    ) -> "pd.DataFrame":
         """`snow_depth`, `lower`, `upper` (m) and `status` for each row, on the frame's index.
 
-        Rows unlike the training data get NaN unless `extrapolate` is set.
+        Rows unlike the training data get NaN unless `extrapolate` is set. `explain` adds
+        `reason`, `effect_FEATURE` for each feature, and `typical_depth`.
         """
         from snowdepth.tables.dataframes import answers_frame, frame_table
 
         table = frame_table(frame)
-        answers = self.answer(self.read(table), self.guard.situate(table), extrapolate=extrapolate)
-        return answers_frame(answers, frame.index)
+        values, situation = self.read(table), self.guard.situate(table)
+        answers = self.answer(values, situation, extrapolate=extrapolate)
+        answered = answers_frame(answers, frame.index)
+        return answered.assign(**self.explain(values, answers, situation)) if explain else answered
 
     def read(self, table: Table, *, whole: bool = False) -> Values:
         """This model's features from a table. A column in the wrong unit is an error.
@@ -92,6 +102,30 @@ class Model:
             self.guard.apply(answers, situation, extrapolate)
         return answers
 
+    def explain(
+        self, values: Values, answers: Answers, situation: Situation | None, *, threads: int = 0
+    ) -> dict[str, Column]:
+        """Why rows are not `ok`, and what each feature added to the depths that were given."""
+        given = np.flatnonzero(~np.isnan(answers.snow_depth))
+        typical = round(self._shapley.typical_depth, 6)
+        effects = self._shapley.effects(values.take(given, axis=1), threads).round(6)
+        # The largest effect takes what rounding left over, so that the digits add up.
+        left_over = answers.snow_depth[given] - typical - effects.sum(axis=0)
+        effects[np.abs(effects).argmax(axis=0), np.arange(len(given))] += left_over
+        numbers = np.full((len(values) + 1, values.shape[1]), np.nan)
+        numbers[:-1, given], numbers[-1, given] = effects.round(6) + 0.0, typical  # never -0.0
+        names = (*(EFFECT + name for name in self.features), TYPICAL_DEPTH)
+        reasons = self.reasons.describe(values, answers, situation)
+        return {REASON: reasons, **dict(zip(names, numbers, strict=True))}
+
+    @cached_property
+    def _shapley(self) -> Shapley:
+        return Shapley(self._predictor, self.prototypes())
+
+    def prototypes(self) -> Values:
+        """Up to 256 rows that stand for the training data, as (features, rows)."""
+        return self._applicability.typical_rows()
+
     def _answer_rows(self, values: Values, extrapolate: bool, threads: int) -> Answers:
         if values.ndim != 2 or len(values) != len(self.features):
             raise ValueError(f"expected shape ({len(self.features)}, rows), not {values.shape}")
@@ -117,7 +151,7 @@ class Model:
 
     def example(self) -> dict[str, float]:
         """A typical row whose answer is `ok`, in as few digits as keep it so."""
-        rows = self._applicability.typical_rows()[:, :20]
+        rows = self.prototypes()[:, :20]
         for digits in (4, 6, 9, 17):
             rounded = np.array([[float(f"{x:.{digits}g}") for x in column] for column in rows])
             fine = self.answer(rounded).status == _OK

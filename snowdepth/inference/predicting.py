@@ -10,6 +10,7 @@ from snowdepth.answers import STATUS_NAMES, by_status
 from snowdepth.arrays import Array
 from snowdepth.errors import FeatureError
 from snowdepth.features.checks import ColumnCheck
+from snowdepth.inference.causes import Cause, describe_withheld
 from snowdepth.inference.model import Model
 from snowdepth.tables.formats import JSON_FORMATS, Format, output_format
 from snowdepth.tables.read import join_blocks
@@ -32,6 +33,12 @@ class _Answered(NamedTuple):
     check: ColumnCheck
     factors: list[float]
     statuses: Array
+    causes: Array
+
+
+class TableSummary(NamedTuple):
+    statuses: dict[str, int]
+    withheld: str  # what caused most of it and what to do, if any row has no depth
 
 
 def answer_blocks(
@@ -40,16 +47,18 @@ def answer_blocks(
     output: Path | BinaryIO,
     *,
     extrapolate: bool = False,
+    explain: bool = False,
     overwrite: bool = False,
     read_again: Iterable[Table] | None = None,
-) -> dict[str, int]:
-    """Write the answers to a file, atomically, or as CSV to a stream. Returns the rows by status.
+) -> TableSummary:
+    """Write the answers to a file, atomically, or as CSV to a stream.
 
     A column in the wrong unit is refused before anything is written, if the first block shows it.
     As a sound table can start with many bad rows, `read_again` then has the last word.
     """
     format = output_format(output) if isinstance(output, Path) else Format.CSV
     statuses = np.zeros(len(STATUS_NAMES), np.int64)
+    causes = np.zeros((len(Cause), len(model.features)), np.int64)
 
     def answer(table: Table) -> _Answered:
         values = read_values(table, model.features)
@@ -60,8 +69,14 @@ def answer_blocks(
         situation = model.guard.situate(table)
         answers = model.answer(values, situation, extrapolate=extrapolate, threads=threads)
         styled = styled_for(output, table) if isinstance(output, Path) else table
-        pieces = list(encode_answers(styled, depths_added(answers, model), format))
-        return _Answered(pieces, check, stated_factors(table, model.features), answers.counts())
+        explanation = model.explain(values, answers, situation) if explain else None
+        return _Answered(
+            list(encode_answers(styled, depths_added(answers, model, explanation), format)),
+            check,
+            stated_factors(table, model.features),
+            answers.counts(),
+            model.reasons.count(values, answers, situation),
+        )
 
     def pieces(answered: Iterable[_Answered]) -> Iterator[Any]:
         check, factors = ColumnCheck(model.features), []
@@ -70,14 +85,17 @@ def answer_blocks(
             if number == 0:
                 _verify_start(check, factors := block.factors, model, read_again)
             statuses[:] += block.statuses
+            causes[:] += block.causes
             yield from block.pieces
         check.verify(factors)
 
     blocks = [join_blocks(blocks)] if format is Format.JSON else blocks
-    threads = min(allowed_cores(), _MAX_THREADS)
+    # Explaining spreads each block over the cores by itself.
+    threads = 1 if explain else min(allowed_cores(), _MAX_THREADS)
     with on_threads(answer, blocks, threads=threads, ahead=threads) as answered:
         save_pieces(output, pieces(answered), overwrite=overwrite)
-    return by_status(statuses)
+    withheld = describe_withheld(causes, model.manifest.features, int(statuses.sum()))
+    return TableSummary(by_status(statuses), withheld)
 
 
 def _verify_start(

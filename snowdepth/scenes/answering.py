@@ -9,6 +9,7 @@ from rasterio.windows import Window
 
 from snowdepth.arrays import Array, Floats
 from snowdepth.features.derivations import COMPONENT, PHASE, is_phase
+from snowdepth.inference.causes import Cause
 from snowdepth.inference.guard import Situation
 from snowdepth.inference.model import Model
 from snowdepth.inference.origin import TrainingGround
@@ -33,6 +34,7 @@ _JUMP_SPREAD, _UNUSUAL_SPREAD = 0.7, 3
 class Answered(NamedTuple):
     bands: Array  # as the fields of Answers, in float32
     on_training_ground: Array | None
+    causes: Array  # of the pixels with no depth, as `Reasons.count` gives them
 
 
 @dataclass
@@ -51,20 +53,20 @@ class SceneAnswerer:
 
     def __call__(self, window: Window) -> Answered:
         shape = window.height, window.width
-        values = self.features.read(self.model.features, window)
+        values = self.features.read(self.model.features, window).reshape(-1, shape[0] * shape[1])
         foreign, distance = self._of_unknown_offset(window), self._distance(window)
-        answers = self.model.answer(
-            values.reshape(len(values), -1),
-            None if foreign is None and distance is None else Situation(foreign, distance),
-            extrapolate=self.extrapolate,
-            threads=1,
+        situation = None if foreign is None and distance is None else Situation(foreign, distance)
+        answers = self.model.answer(values, situation, extrapolate=self.extrapolate, threads=1)
+        return Answered(
+            np.array(answers, np.float32).reshape(-1, *shape),
+            None if distance is None else distance.reshape(shape) == 0,
+            self.model.reasons.count(values, answers, situation),
         )
-        bands = np.array(answers, np.float32).reshape(-1, *shape)
-        return Answered(bands, None if distance is None else distance.reshape(shape) == 0)
 
     def _of_unknown_offset(self, window: Window) -> Array | None:
         if self.components:
-            return ~np.isin(self.scene.read([COMPONENT], window).ravel(), self.components)
+            is_known = np.isin(self.scene.read([COMPONENT], window).ravel(), self.components)
+            return np.where(is_known, Cause.NONE, Cause.OTHER_COMPONENT)
         if COMPONENT in self.scene.auxiliary:
             return None
         # With no components to go by, a jump of a cycle spoils the trend on both sides of it.
@@ -74,7 +76,7 @@ class SceneAnswerer:
             for feature in self.model.manifest.features
             if (derivation := self.features.derivation(feature.name)) and derivation.layer == PHASE
         ]
-        return np.any(beside_jumps, axis=0) if beside_jumps else None
+        return np.any(beside_jumps, axis=0) * Cause.PHASE_JUMP if beside_jumps else None
 
     def _distance(self, window: Window) -> Floats | None:
         ground, grid = self.model.guard.ground, self.scene.grid

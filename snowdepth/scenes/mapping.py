@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
 from pydantic import BaseModel, Field
 
 from snowdepth.answers import STATUS_NAMES, Answers, Status, by_status
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
 from snowdepth.errors import OutputError
+from snowdepth.inference.causes import Cause, describe_withheld
 from snowdepth.inference.model import Model
 from snowdepth.progress import Progress, no_progress
 from snowdepth.scenes.answering import GROUND_TAG, SceneAnswerer, scene_answerer
@@ -17,9 +19,10 @@ from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.windows import over_windows
 from snowdepth.scenes.writers.geotiff import cog_writer
 from snowdepth.scenes.writers.quick_look import QuickLook
-from snowdepth.wording import option
 
 _BAND_UNITS = dict(zip(Answers._fields, ("m", "m", "m", ""), strict=True))
+# A model withholds half of this share even of ground like its own, which needs no note.
+_NOTABLE_SHARE = 0.01
 
 
 class MapSummary(BaseModel):
@@ -61,6 +64,7 @@ def map_scene(
     ):
         work = scene_answerer(scene, model, extrapolate=extrapolate, transfer=transfer)
         grid, tags, look = work.scene.grid, _tags(work), QuickLook(work.scene.grid)
+        causes = np.zeros((len(Cause), len(model.features)), np.int64)
         with cog_writer(draft, grid, _BAND_UNITS, tags) as write:
             with over_windows(
                 work,
@@ -70,11 +74,12 @@ def map_scene(
                 scheduler=scheduler,
                 progress=progress,
             ) as results:
-                for window, (bands, on_training_ground) in results:
+                for window, (bands, on_training_ground, its_causes) in results:
+                    causes += its_causes
                     write(bands, window)
                     look.add(bands, window, on_training_ground)
             progress("Compressing", 0, 1)
-            notes = [*work.cautions, *_withheld(look.counts, work)]
+            notes = [*work.cautions, *_withheld(look.counts, causes, work)]
             snow = "SIMULATED snow" if "scene_simulated" in tags else "Snow"
             look.save(
                 picture_draft,
@@ -110,17 +115,17 @@ def _tags(work: SceneAnswerer) -> dict[str, str]:
     }
 
 
-def _withheld(counts: Array, work: SceneAnswerer) -> list[str]:
+def _withheld(counts: Array, causes: Array, work: SceneAnswerer) -> list[str]:
     """Why much of a map is empty."""
     if counts[Status.MISSING] == counts.sum():
         narrow = ", or enough ground around it" if work.model.manifest.derived else ""
         return [f"No pixel has a value in every layer{narrow}, so the map is empty."]
     notes = []
-    if counts[Status.OUTSIDE] > counts[Status.OK] and not work.extrapolate:
-        notes.append(
-            "Most pixels are unlike the model's training data, so they have no depth. Train on "
-            f"this scene, or pass {option('extrapolate', True)}."
-        )
+    # Pixels that no layer covers are beyond the scene's edge.
+    covered = int(counts.sum() - causes[Cause.EMPTY].sum())
+    causes[Cause.EMPTY] = 0
+    if causes.sum() >= _NOTABLE_SHARE * covered:
+        notes.append(describe_withheld(causes, work.model.manifest.features, covered, "pixel"))
     if work.components and counts[Status.OUTSIDE]:
         notes.append(
             "The model knows the phase's offset only where it had rows, so any connected component "

@@ -13,17 +13,22 @@ from snowdepth.arrays import Array
 from snowdepth.features.quantities import QUANTITIES, TARGET, identify
 from snowdepth.features.stated_units import units_in_name
 from snowdepth.features.units import is_unit, unit_symbol
-from snowdepth.tables.buffers import from_numpy, from_strings
+from snowdepth.tables.buffers import TEXT, from_numpy, from_strings
 from snowdepth.tables.formats import JSON_FORMATS, TEXT_FORMATS, Format
 from snowdepth.tables.table import Column, Table, Units, remembered
 from snowdepth.tables.values import locate, read_column
 
 OBSERVED = f"observed_{TARGET}"
+# What an explanation adds. EFFECT goes before each feature's name.
+REASON, EFFECT, TYPICAL_DEPTH = "reason", "effect_", "typical_depth"
 _STATUSES = from_strings(STATUS_NAMES)
 
 
 class Addition(NamedTuple):
-    """What an answer adds to a table: a value, its two bounds, status codes, and then any more."""
+    """What an answer adds to a table: a value, its two bounds, status codes, and then any more.
+
+    Those are arrays of numbers, or lists of text.
+    """
 
     names: tuple[str, ...]
     columns: Sequence[Column]
@@ -54,8 +59,10 @@ def answer_columns(
     if format in JSON_FORMATS:
         statuses = [STATUS_NAMES[code] for code in codes.tobytes()]
         return names, [value, lower, upper, statuses, *more, *columns]
+    text = TEXT if format is Format.CSV else pa.string()
+    more = [from_strings(each).cast(text) if isinstance(each, list) else each for each in more]
     status = status_column(codes)
-    status = status if format is Format.CSV else status.cast(pa.string())
+    status = status if format is Format.CSV else status.cast(text)
     return names, [*columns, value, lower, upper, status, *more]
 
 
@@ -93,9 +100,15 @@ def without_answers(table: Table, value: str = TARGET) -> Table:
     earlier, observed = _earlier_answers(table.names, value), f"observed_{value}"
     if not earlier and observed not in table.names:
         return table
+    if TYPICAL_DEPTH in table.names:
+        earlier = {*earlier, *(at for at, name in enumerate(table.names) if _explains(name))}
     kept = [at for at in range(len(table.names)) if at not in earlier]
     names = tuple(value if table.names[at] == observed else table.names[at] for at in kept)
     return replace(table, names=names, columns=[table.columns[at] for at in kept])
+
+
+def _explains(name: str) -> bool:
+    return name in (REASON, TYPICAL_DEPTH) or name.startswith(EFFECT)
 
 
 def _earlier_answers(names: Sequence[str], value: str) -> Collection[int]:

@@ -47,8 +47,13 @@ def media_type(table: Table, format: Format) -> str:
     return ARROW_FILE_MEDIA_TYPE if table.arrow_file and format is Format.ARROW else format.value
 
 
-def depths_added(answers: Answers, model: Answerer) -> Addition:
+def depths_added(
+    answers: Answers, model: Answerer, explanation: Mapping[str, Column] | None = None
+) -> Addition:
     scalars = {"model": model.name, "version": model.version}
+    if explanation:
+        names, columns = (*Answers._fields, *explanation), (*answers, *explanation.values())
+        return Addition(names, columns, model.features, scalars)
     return Addition(Answers._fields, answers, model.features, scalars)
 
 

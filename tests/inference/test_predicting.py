@@ -103,7 +103,7 @@ def test_reading_stays_a_few_blocks_ahead_of_writing(fake, frame):
             ahead.append(table.first_row - sink.getvalue().count(b"\n"))
             yield table
 
-    assert answer_blocks(fake, blocks(), sink)["ok"] == 3 * ROWS
+    assert answer_blocks(fake, blocks(), sink).statuses["ok"] == 3 * ROWS
     assert len(ahead) > 20 and max(ahead) < 400 * min(allowed_cores(), 8)
 
 

@@ -1,6 +1,7 @@
 """What the routes that take rows share: from a request's body, through a model, to the reply."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from snowdepth.answers import Answers
@@ -22,6 +23,7 @@ from snowdepth_service.scheduling.thread_pools import SMALL_BYTES
 Result = TypeVar("Result")
 # What a route makes of a body. It must raise LimitError early if the body passes the limits.
 Reader = Callable[[bytes, Limits], Result]
+_FEW_SLOW_ROWS = 16
 
 
 class Question(NamedTuple):
@@ -33,12 +35,17 @@ class Question(NamedTuple):
     reply: Callable[[Answers], Reply]
 
 
-async def answer_body(context: RequestContext, served: ServedModel, ask: Reader[Question]) -> Reply:
-    """A small question joins a batch on the event loop, and any other has a thread to itself."""
+async def answer_body(
+    context: RequestContext, served: ServedModel, ask: Reader[Question], *, is_slow: bool = False
+) -> Reply:
+    """A small question joins a batch on the event loop, and any other has a thread to itself.
+
+    One whose reply `is_slow` to make always has a thread, and a heavy one unless it has few rows.
+    """
     service, context.model = context.service, served.reference
     body = await read_body(context)
     # Until the service is warm, even a small one may have to wait for the compiler.
-    if len(body) <= SMALL_BYTES and served.quick and service.warm:
+    if len(body) <= SMALL_BYTES and served.quick and service.warm and not is_slow:
         try:
             question = _read(context, served, ask, body, service.pools.small)
         except LimitError:
@@ -52,6 +59,8 @@ async def answer_body(context: RequestContext, served: ServedModel, ask: Reader[
             return response
 
     def job(limits: Limits) -> tuple[Reply, Floats]:
+        if is_slow and limits is not service.pools.limits:
+            limits = replace(limits, max_rows=min(limits.max_rows, _FEW_SLOW_ROWS))
         return _answer_alone(served, _read(context, served, ask, body, limits))
 
     response, counts = await service.pools.run(context, job, len(body))
