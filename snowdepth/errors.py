@@ -37,12 +37,20 @@ class ModelFolderError(SnowdepthError):
     """A model folder that is missing, empty or read-only, or that has no default."""
 
 
+class StoreError(ModelFolderError):
+    """An object store that cannot be reached, or that refuses."""
+
+
 class UnknownModelError(SnowdepthError):
     """No such model or version in the folder."""
 
 
 class DamagedModelError(SnowdepthError):
     """A stored version that is corrupt, incomplete or of a newer format."""
+
+
+class AddressError(SnowdepthError):
+    """An address, such as s3://bucket/key, where only a local path will do."""
 
 
 class OutputError(SnowdepthError):

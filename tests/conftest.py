@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,14 +12,15 @@ from snowdepth.tables.formats import Limits
 from snowdepth.tables.read import read_bytes
 from snowdepth.tables.write import depths_added, write_answers
 from tests.fakes import publish_fake
+from tests.s3 import S3Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 # Read once: commands under test change folder, and some tests point the variable elsewhere.
 _DATA = os.environ.get("SNOWDEPTH_DATA_DIR") and Path(os.environ["SNOWDEPTH_DATA_DIR"]).resolve()
-for _name in [name for name in os.environ if name.startswith("SNOWDEPTH_")]:
-    if _name != "SNOWDEPTH_TESTS_NEED_ALL":
+for _name in [name for name in os.environ if name.startswith(("SNOWDEPTH_", "AWS_"))]:
+    if not _name.startswith("SNOWDEPTH_TESTS_"):
         del os.environ[_name]
 if _DATA:
     os.environ["SNOWDEPTH_DATA_DIR"] = str(_DATA)
@@ -32,6 +34,29 @@ def unavailable():
         (pytest.fail if os.environ.get("SNOWDEPTH_TESTS_NEED_ALL") else pytest.skip)(reason)
 
     return unavailable
+
+
+@pytest.fixture(scope="session")
+def program(unavailable):
+    return lambda name: shutil.which(name) or unavailable(f"needs {name} on PATH")
+
+
+@pytest.fixture(scope="session")
+def s3(program, tmp_path_factory):
+    server = S3Server(program("minio"), tmp_path_factory.mktemp("s3"))
+    try:
+        server.start()
+        yield server
+    finally:
+        server.stop()
+
+
+@pytest.fixture
+def bucket(s3, tmp_path, monkeypatch):
+    """The address of a folder in a new bucket, with the environment that reaches it."""
+    for name, value in (s3.env | {"XDG_CACHE_HOME": str(tmp_path / "cache")}).items():
+        monkeypatch.setenv(name, value)
+    return f"s3://{s3.new_bucket()}/models"
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ from snowdepth.inference.manifest import (
 from snowdepth.predictors.polynomial import export_polynomial
 from snowdepth.predictors.scaling import export_scaling
 from snowdepth.scores import Scores
-from snowdepth.store.folder import ModelFolder
+from snowdepth.store.folder import named_folder
 from snowdepth.store.publishing import publish
 
 DATES = ("2020-02-01", "2020-02-12")
@@ -76,4 +76,4 @@ def publish_fake(path, name="fake", *, depth=1.0, centre=RADAR, export=None, fil
         **export_intervals(0.25),
         **(export or {}),
     }
-    return publish(ModelFolder(path), manifest, arrays, files or {})
+    return publish(named_folder(path), manifest, arrays, files or {})

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,11 @@ def until(condition, seconds=30):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.03)
     return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 class Server:
@@ -51,6 +57,13 @@ def live_server(models_dir, *flags, env=None, wait=True, **options):
     """Yields a warm server, with `url`, an httpx `client`, `process`, `output` and `logged`."""
     folder = ["--models-dir", models_dir] if models_dir else []
     command = [sys.executable, "-m", "snowdepth", "serve", "--port", "0", *folder, *flags]
+    with logged_server(command, env=env, wait=wait, **options) as server:
+        yield server
+
+
+@contextmanager
+def logged_server(command, env=None, wait=True, **options):
+    """The same, from any command that ends in `snowdepth serve`."""
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "output")
         Path(scratch, "tmp").mkdir()
@@ -70,7 +83,8 @@ def live_server(models_dir, *flags, env=None, wait=True, **options):
                 yield server
         finally:
             if process.poll() is None:
-                for each in [psutil.Process(process.pid), *psutil.Process(process.pid).children()]:
+                parent = psutil.Process(process.pid)
+                for each in [parent, *parent.children(recursive=True)]:
                     with suppress(psutil.NoSuchProcess):
                         each.kill()
             process.wait()

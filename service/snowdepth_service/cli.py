@@ -80,7 +80,9 @@ def serve(host: str, port: int, workers: int, drain_seconds: int, **chosen: Any)
     from snowdepth_service.settings import Settings
 
     settings = Settings(**chosen)
-    settings.models_dir = find_folder(settings.models_dir).path
+    folder = find_folder(settings.models_dir, may_be_stale=True)
+    if not folder.behind:  # so that a later worker cannot find another folder than the first did
+        settings.models_dir = folder.location
     listener = listening.listen(host, port)
     if not (settings.api_keys or settings.allow_anonymous or listening.is_loopback(listener)):
         settings.api_keys = (secrets.token_hex(24),)

@@ -11,6 +11,7 @@ from snowdepth.tables.warm_up import warm_up as warm_up_tables
 from snowdepth_service.errors import NotReadyError
 from snowdepth_service.models.cache import ModelCache, ServedModel
 from snowdepth_service.models.catalog import Catalog
+from snowdepth_service.models.store_follower import StoreFollower
 from snowdepth_service.monitoring.drift import Drift, judge_drift
 from snowdepth_service.monitoring.logs import log, log_unless_configured
 from snowdepth_service.monitoring.request_counts import RequestCounts
@@ -29,7 +30,8 @@ class Service:
     def __init__(self, settings: Settings, shared: SharedCounts | None = None) -> None:
         self.settings = settings
         self.shared = shared = shared or SharedCounts()
-        self.folder = find_folder(settings.models_dir)
+        self.folder = find_folder(settings.models_dir, may_be_stale=True)
+        self.store = StoreFollower(self.folder.mirror) if self.folder.mirror else None
         self.requests = RequestCounts(shared)
         self.pools = ThreadPools(settings)
         self.batcher = Batcher()
@@ -47,7 +49,8 @@ class Service:
         if not self._stopping:
             log_unless_configured(everything=self.settings.access_log)
             self._stopping = threading.Event()
-            threading.Thread(target=self._do_chores, args=[self._stopping], daemon=True).start()
+            for task in (self._do_chores, *([self.store.follow] if self.store else [])):
+                threading.Thread(target=task, args=[self._stopping], daemon=True).start()
 
     def stop(self) -> None:
         if self._stopping:

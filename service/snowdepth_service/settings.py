@@ -26,7 +26,7 @@ class Settings(BaseSettings):
         env_prefix="SNOWDEPTH_", env_ignore_empty=True, hide_input_in_errors=True
     )
 
-    models_dir: Path | None = None
+    models_dir: str | Path | None = None
     api_keys: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_keys)] = Field(
         (), repr=False
     )

@@ -16,7 +16,7 @@ _FOR_ROWS = ("wavelength", "formula", "density", "min_coherence")
 @click.argument(
     "inputs",
     nargs=-1,
-    type=click.Path(exists=True, allow_dash=True, path_type=Path),
+    type=options.LocalPath(exists=True, allow_dash=True),
     metavar="PAIR | ROWS",
 )
 @scene_options.layers

@@ -26,7 +26,7 @@ def evaluate(
     source: str,
     model: str | None,
     extrapolate: bool,
-    models_dir: Path | None,
+    models_dir: Path | str | None,
     points: Path | None,
     as_json: bool,
     **point_options: Any,
@@ -47,12 +47,12 @@ def evaluate(
         raise click.UsageError("A map is scored against field depths. Add --points TABLE.")
     if unused := [name for name, given in point_options.items() if given]:
         raise click.UsageError(f"{options.as_flag(unused[0], None)} is for a map's --points.")
-    table = options.EXISTING_FILE(source, ctx=context)
+    table = options.EXISTING_FILE.convert(source, None, context)
     _evaluate_table(table, model, models_dir, as_json, extrapolate=extrapolate, **columns)
 
 
 def _evaluate_table(
-    path: Path, model: str | None, models_dir: Path | None, as_json: bool, **settings: Any
+    path: Path, model: str | None, models_dir: Path | str | None, as_json: bool, **settings: Any
 ) -> None:
     from snowdepth.inference.evaluation import evaluate
     from snowdepth.tables.read import read_file

@@ -41,7 +41,7 @@ def map_command(
     products: tuple[Path, ...],
     layers: dict[str, str],
     model: str | None,
-    models_dir: Path | None,
+    models_dir: Path | str | None,
     spacing: float | None,
     as_json: bool,
     **settings: Any,

@@ -14,7 +14,7 @@ from snowdepth.cli.plugins import PluginGroup
 @options.models_dir
 @options.as_json
 @click.pass_context
-def models(context: click.Context, models_dir: Path | None, as_json: bool) -> None:
+def models(context: click.Context, models_dir: Path | str | None, as_json: bool) -> None:
     """List, inspect and choose models.
 
     \b
@@ -31,7 +31,7 @@ def models(context: click.Context, models_dir: Path | None, as_json: bool) -> No
 @models.command("list")
 @options.models_dir
 @options.as_json
-def list_models(models_dir: Path | None, as_json: bool) -> None:
+def list_models(models_dir: Path | str | None, as_json: bool) -> None:
     """List each model's current version and its held-out scores."""
     from snowdepth.errors import DamagedModelError
     from snowdepth.store.folder import find_folder
@@ -62,7 +62,8 @@ def list_models(models_dir: Path | None, as_json: bool) -> None:
             for manifest in manifests
         ),
     )
-    console.note(f"* is the default. The folder is {folder.path}.")
+    rest = ", with the shipped models behind it" if folder.behind else ""
+    console.note(f"* is the default. The folder is {folder.location}{rest}.")
     for message in damaged.values():
         console.note(message)
 
@@ -71,7 +72,7 @@ def list_models(models_dir: Path | None, as_json: bool) -> None:
 @click.argument("model", metavar="NAME[@VERSION]")
 @options.models_dir
 @options.as_json
-def show(model: str, models_dir: Path | None, as_json: bool) -> None:
+def show(model: str, models_dir: Path | str | None, as_json: bool) -> None:
     """Print a model's card: features, ranges, scores and data."""
     from snowdepth.cli.card import print_card
     from snowdepth.store.folder import find_folder
@@ -88,7 +89,7 @@ def show(model: str, models_dir: Path | None, as_json: bool) -> None:
 @models.command()
 @click.argument("model", metavar="NAME[@VERSION]")
 @options.models_dir
-def use(model: str, models_dir: Path | None) -> None:
+def use(model: str, models_dir: Path | str | None) -> None:
     """Make a version current until the next is published. NAME alone means its newest."""
     from snowdepth.store import publishing
     from snowdepth.store.folder import find_folder
@@ -100,7 +101,7 @@ def use(model: str, models_dir: Path | None) -> None:
 @models.command()
 @click.argument("name")
 @options.models_dir
-def default(name: str, models_dir: Path | None) -> None:
+def default(name: str, models_dir: Path | str | None) -> None:
     """Choose the model that answers when none is named."""
     from snowdepth.store.folder import find_folder
     from snowdepth.store.publishing import set_default

@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument(
-    "table", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
-)
+@click.argument("table", type=options.LocalPath(exists=True, dir_okay=False, allow_dash=True))
 @options.model
 @options.extrapolate
 @click.option(
@@ -42,7 +40,7 @@ def predict(
     explain: bool,
     output: Path | None,
     overwrite: bool,
-    models_dir: Path | None,
+    models_dir: Path | str | None,
 ) -> None:
     """Add snow depth, its 90% interval and a status to each row of a table.
 
@@ -74,7 +72,7 @@ def predict(
 
 
 @contextmanager
-def opened_model(name: str | None, models_dir: Path | None) -> Iterator["Model"]:
+def opened_model(name: str | None, models_dir: Path | str | None) -> Iterator["Model"]:
     """If a table lacks its features, the error names the folder's models that would accept it."""
     from snowdepth.inference.alternatives import with_alternatives
     from snowdepth.store.folder import find_folder

@@ -1,13 +1,12 @@
 """What `sample`, `map` and `evaluate` share: the flags that name a scene, and the printing."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import click
 
 from snowdepth.cli.console import note, print_json, print_table
-from snowdepth.cli.options import EXISTING_FILE
+from snowdepth.cli.options import EXISTING_FILE, LocalPath
 
 
 def _pairs(
@@ -31,7 +30,7 @@ def _names(context: click.Context, option: click.Parameter, given: str | None) -
     return [] if names == ["none"] else names
 
 
-PRODUCT = click.Path(exists=True, path_type=Path)
+PRODUCT = LocalPath(exists=True)
 products = click.argument("products", nargs=-1, type=PRODUCT, metavar="[PRODUCT]...")
 # Its value is open_scene's `corrections`.
 corrections = click.option(

@@ -10,7 +10,7 @@ from snowdepth.cli.console import progress_bar
 
 
 @click.command()
-@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("folder", type=options.LocalPath(file_okay=False))
 @click.option(
     "--pairs",
     type=click.IntRange(1, 100),

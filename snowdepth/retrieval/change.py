@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 from rasterio.windows import Window
 
+from snowdepth.addresses import local_path
 from snowdepth.answers import STATUS_NAMES, by_status
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
@@ -118,7 +119,7 @@ def map_change(
     progress: Progress = no_progress,
 ) -> ChangeSummary:
     """Write `output` as a Cloud Optimized GeoTIFF, and a quick-look PNG beside it."""
-    path = Path(output).expanduser()
+    path = local_path(output)
     if path.suffix.lower() not in (".tif", ".tiff"):
         raise OutputError(f"A map is a GeoTIFF, so {path} must end in .tif.")
     scene.check_output(path)

@@ -11,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 from pydantic import BaseModel, Field
 
+from snowdepth.addresses import local_path
 from snowdepth.answers import by_status
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
@@ -80,7 +81,7 @@ def map_season(
     progress: Progress = no_progress,
 ) -> SeasonSummary:
     """Write `output` as CF NetCDF on the earliest pair's grid, and a picture beside it."""
-    path = Path(output).expanduser()
+    path = local_path(output)
     if path.suffix.lower() != ".nc":
         raise OutputError(f"A season is NetCDF, so {path} must end in .nc.")
     if any(any(each[2:]) for each in references):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from snowdepth.addresses import local_path
 from snowdepth.arrays import Array, Floats
 from snowdepth.errors import FeatureError, TableError
 from snowdepth.features.checks import check_columns
@@ -120,7 +121,7 @@ def read_stations(sources: Iterable[Any]) -> list[Station]:
 
 def _table_of(source: Any) -> tuple[str, Table]:
     if isinstance(source, str) or hasattr(source, "__fspath__"):
-        return str(source), read_file(Path(source).expanduser())
+        return str(source), read_file(local_path(source))
     from snowdepth.tables.dataframes import frame_table
 
     return "the table", frame_table(source, with_index=True)

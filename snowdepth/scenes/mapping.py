@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, Field
 
+from snowdepth.addresses import local_path
 from snowdepth.answers import STATUS_NAMES, Answers, Status, by_status
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
@@ -51,7 +52,7 @@ def map_scene(
     `transfer` allows a scene that is not known to be the model's interferogram. `scheduler` is the
     address of a Dask scheduler whose workers see the scene's files under the same paths.
     """
-    path = Path(output).expanduser()
+    path = local_path(output)
     if path.suffix.lower() not in (".tif", ".tiff"):
         raise OutputError(f"A map is a GeoTIFF, so {path} must end in .tif.")
     picture = path.with_suffix(".png")

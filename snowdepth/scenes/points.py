@@ -10,6 +10,7 @@ from rasterio.crs import CRS
 from rasterio.errors import CRSError
 from rasterio.windows import Window
 
+from snowdepth.addresses import local_path
 from snowdepth.arrays import Array, Floats
 from snowdepth.errors import FeatureError, TableError
 from snowdepth.features.checks import check_columns
@@ -81,7 +82,7 @@ def place_points(
     if unknown := options.keys() - PointOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     if isinstance(source, str | Path) or hasattr(source, "__fspath__"):
-        label, table = str(source), read_file(Path(source).expanduser())
+        label, table = str(source), read_file(local_path(source))
     else:
         from snowdepth.tables.dataframes import frame_table
 

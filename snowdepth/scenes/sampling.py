@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 from rasterio.windows import Window
 
+from snowdepth.addresses import local_path
 from snowdepth.arrays import Array, Floats
 from snowdepth.atomic import atomic_output
 from snowdepth.features.derivations import COMPONENT, LOCAL_PHASES, MOST_WITHOUT_LOCAL_PHASE, PHASE
@@ -87,7 +88,7 @@ def sample_scene(
         raise SceneError("Sampling takes either a target raster or points, and 1 row or more.")
     if points is None and (point_options.get("depth_column") or point_options.get("date")):
         raise SceneError(f"A raster takes no {option('depth_column')} or {option('date')}.")
-    path, found = Path(output).expanduser(), _Rows(scene, max_rows)
+    path, found = local_path(output), _Rows(scene, max_rows)
     output_format(path)
     scene.check_output(path, *(each for each in (target, points) if isinstance(each, str | Path)))
     with atomic_output(path, overwrite=overwrite) as draft, bounded_cache():

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from rasterio.windows import Window
 
+from snowdepth.addresses import is_address
 from snowdepth.arrays import Floats
 from snowdepth.errors import MissingFeaturesError, OutputError
 from snowdepth.features.provenance import Provenance
@@ -116,7 +117,12 @@ class Scene:
     def check_output(self, path: Path, *other_inputs: File) -> None:
         layers = self.layers | self.auxiliary
         for file in (*(layer.file for layer in layers.values()), *other_inputs):
-            if path.exists() and Path(file).exists() and path.samefile(file):
+            if (
+                path.exists()
+                and not is_address(file)
+                and Path(file).exists()
+                and path.samefile(file)
+            ):
                 raise OutputError(f"{path} is one of the inputs. Give the output another name.")
 
     def _find(self, name: str) -> Layer | None:

@@ -1,31 +1,21 @@
-"""The model folder: names, their versions, which is current, and which is the default.
+"""The model folder: names, their versions, which is current, and which is the default."""
 
-default                the default model's name
-NAME/1/, NAME/2/ ...   immutable versions; the highest is current ...
-NAME/current.json      ... unless this pins another, until the next one is published
-"""
-
-import json
 import os
-import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from snowdepth.errors import DamagedModelError, ModelFolderError, UnknownModelError
+from snowdepth.addresses import is_address
+from snowdepth.errors import DamagedModelError, ModelFolderError, StoreError, UnknownModelError
 from snowdepth.inference.manifest import Manifest
 from snowdepth.store import versions
+from snowdepth.store.layout import DEFAULT_FILE, NAME, PIN_FILE, VERSION, Pin
 
 if TYPE_CHECKING:
     from snowdepth.inference.model import Model
-
-DEFAULT_FILE = "default"
-PIN_FILE = "current.json"
-# No separator and no leading dot, so a name can never lead out of the folder.
-NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
-_VERSION = re.compile(r"[1-9][0-9]{0,8}")
+    from snowdepth.store.mirror import Mirror
 
 
 @dataclass(frozen=True)
@@ -33,26 +23,40 @@ class ModelFolder:
     """Reads the disk at every call. snowdepth.store.publishing makes the changes."""
 
     path: Path
+    # For a folder in a bucket, what keeps `path` a copy of it.
+    mirror: "Mirror | None" = field(default=None, kw_only=True, compare=False)
+    # Another folder, which answers for the names that this one lacks but is never the default.
+    behind: Path | None = field(default=None, kw_only=True)
+
+    @property
+    def location(self) -> Path | str:
+        """As its user would name it."""
+        return self.mirror.bucket.address if self.mirror else self.path
 
     def names(self) -> list[str]:
+        entries = {*_entries(self.path), *(_entries(self.behind) if self.behind else ())}
         # One folder that belongs to another user must not hide the rest.
-        readable = (name for name in _entries(self.path) if os.access(self.path / name, os.R_OK))
+        readable = (name for name in entries if os.access(self.model_path(name), os.R_OK))
         return sorted(name for name in readable if self.versions(name))
 
+    def model_path(self, name: str) -> Path:
+        own = self.path / name
+        return self.behind / name if self.behind and not os.path.lexists(own) else own
+
     def versions(self, name: str) -> list[int]:
-        entries = _entries(self.path / name) if NAME.fullmatch(name) else []
-        return sorted(int(entry) for entry in entries if _VERSION.fullmatch(entry))
+        entries = _entries(self.model_path(name)) if NAME.fullmatch(name) else []
+        return sorted(int(entry) for entry in entries if VERSION.fullmatch(entry))
 
     def current(self, name: str) -> int:
         if not (known := self.versions(name)):
             raise unknown_model(name, self.names())
         try:
-            pin = json.loads((self.path / name / PIN_FILE).read_bytes())
-            if pin["version"] in known and known[-1] <= pin["through"]:
-                return int(pin["version"])
+            pin = Pin.read((self.model_path(name) / PIN_FILE).read_bytes())
+            if pin.version in known and known[-1] <= pin.through:
+                return pin.version
         except FileNotFoundError:
             pass
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except (OSError, ValueError) as error:
             raise DamagedModelError(
                 f"{name}/{PIN_FILE} is unreadable. Run: snowdepth models use {name}@VERSION"
             ) from error
@@ -69,7 +73,8 @@ class ModelFolder:
         """The chosen default; failing that, the model that best beats the mean, if one does."""
         if chosen := self.chosen_default():
             return chosen
-        skill = {each.name: each.scores.r2 or 0.0 for each in self.manifests() if each.beats_mean}
+        own = ModelFolder(self.path).manifests()
+        skill = {each.name: each.scores.r2 or 0.0 for each in own if each.beats_mean}
         return max(skill, key=skill.__getitem__, default=None)
 
     def resolve(self, reference: str | None = None) -> tuple[str, int]:
@@ -89,7 +94,7 @@ class ModelFolder:
 
     def version_path(self, reference: str | None = None) -> Path:
         name, version = self.resolve(reference)
-        return self.path / name / str(version)
+        return self.model_path(name) / str(version)
 
     def manifest(self, reference: str | None = None) -> Manifest:
         return versions.read_manifest(self.version_path(reference))
@@ -147,23 +152,43 @@ def shipped_folder() -> ModelFolder:
 
 
 def named_folder(models_dir: str | os.PathLike[str] | None) -> ModelFolder | None:
-    """The folder that the caller or SNOWDEPTH_MODELS_DIR names."""
-    named = models_dir or os.environ.get("SNOWDEPTH_MODELS_DIR")
-    return ModelFolder(Path(named).expanduser().absolute()) if named else None
+    """The folder that the caller or SNOWDEPTH_MODELS_DIR names. A bucket is not asked yet."""
+    if not (named := models_dir or os.environ.get("SNOWDEPTH_MODELS_DIR")):
+        return None
+    if is_address(named):
+        from snowdepth.store.mirror import Mirror
+
+        mirror = Mirror(os.fspath(named))
+        return ModelFolder(mirror.path, mirror=mirror)
+    return ModelFolder(Path(named).expanduser().absolute())
 
 
-def find_folder(models_dir: str | os.PathLike[str] | None = None) -> ModelFolder:
-    """The folder to read: the one named, else ./models if it holds models, else the shipped set."""
+def find_folder(
+    models_dir: str | os.PathLike[str] | None = None, *, may_be_stale: bool = False
+) -> ModelFolder:
+    """The folder to read: the one named, else the shipped set with any ./models in front of it.
+
+    With `may_be_stale`, a bucket that is out of reach is read as it was last mirrored.
+    """
     if folder := named_folder(models_dir):
+        if folder.mirror:
+            try:
+                folder.mirror.sync()
+            except StoreError:
+                if not (may_be_stale and folder.names()):
+                    raise
         if not folder.names():
             fault = "holds no models" if folder.path.is_dir() else "does not exist"
             raise ModelFolderError(
-                f"The model folder {folder.path} {fault}. Train into it, or name another."
+                f"The model folder {folder.location} {fault}. Train into it, or name another."
             )
         return folder
     local = ModelFolder(Path("models").absolute())
     holds_models = any(any(local.path.glob(f"{n}/*/{versions.MANIFEST}")) for n in local.names())
-    return local if holds_models else shipped_folder()
+    shipped = shipped_folder()
+    if not holds_models or local == shipped:
+        return shipped
+    return ModelFolder(local.path, behind=shipped.path)
 
 
 def load(name: str | None = None, models_dir: str | os.PathLike[str] | None = None) -> "Model":

@@ -1,12 +1,13 @@
-"""Changes to a model folder. Each is one atomic rename, so a crash leaves the folder whole."""
+"""Changes to a model folder. Each ends in one atomic step, so a crash leaves the folder whole."""
 
-import json
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
@@ -15,13 +16,22 @@ from snowdepth.atomic import atomic_output
 from snowdepth.errors import DamagedModelError, ModelFolderError, UnknownModelError
 from snowdepth.inference.manifest import Manifest
 from snowdepth.store import versions
-from snowdepth.store.folder import DEFAULT_FILE, NAME, PIN_FILE, ModelFolder, named_folder
+from snowdepth.store.folder import ModelFolder, named_folder
+from snowdepth.store.layout import DEFAULT_FILE, NAME, PIN_FILE, Pin
+
+if TYPE_CHECKING:
+    from snowdepth.store.mirror import Mirror
+
+_Contents = tuple[Manifest, Stored, Mapping[str, bytes]]
 
 
 def writable_folder(models_dir: str | os.PathLike[str] | None = None) -> ModelFolder:
     """The folder to train into: the one named, else ./models. Call it before any long work."""
     folder = named_folder(models_dir) or ModelFolder(Path("models").absolute())
     with _changing(folder):
+        if folder.mirror:
+            folder.mirror.sync(may_be_empty=True)  # it gives up in seconds, and a write in minutes
+            folder.mirror.bucket.check_writable()
         return folder
 
 
@@ -45,14 +55,14 @@ def publish(
 
 
 def publish_all(
-    folder: ModelFolder,
-    models: Sequence[tuple[Manifest, Stored, Mapping[str, bytes]]],
-    *,
-    default: str | None = None,
+    folder: ModelFolder, models: Sequence[_Contents], *, default: str | None = None
 ) -> list[Manifest]:
     """Publish all of these models or none. `default` becomes the default if none was chosen."""
     for manifest, _, _ in models:
         check_name(manifest.name)
+    if folder.mirror:
+        with _changing(folder):
+            return _upload_all(folder, folder.mirror, models, default)
     with _changing(folder), ExitStack() as cleanup, ExitStack() as undo:
         # Drafts are written only under the lock, so any found now are from a run that was killed.
         _remove_drafts(folder)
@@ -84,10 +94,8 @@ def _write_draft(
     draft.mkdir()
     known = folder.versions(name)
     version = max(known, default=0) + 1
-    checksums = versions.write_files(draft, arrays, files)
-    manifest = manifest.model_copy(update={"version": version, "files": checksums})
-    versions.write_manifest(draft, manifest)
-    if known and not manifest.beats_mean and folder.default() == name:
+    manifest = _write_version(draft, version, (manifest, arrays, files))
+    if _must_wait(folder, manifest):
         _pin(folder, name, folder.current(name), through=version)
     elif known:
         _expire_pin(folder, name, known[-1])
@@ -95,6 +103,45 @@ def _write_draft(
         (folder.path / name).mkdir()
         undo.callback((folder.path / name).rmdir)
     return draft, manifest
+
+
+def _upload_all(
+    folder: ModelFolder, mirror: "Mirror", models: Sequence[_Contents], default: str | None
+) -> list[Manifest]:
+    """A bucket shows one version at a time, so the manifests wait until all else is there."""
+    bucket, published, manifests = mirror.bucket, [], {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for contents in models:
+            name = contents[0].name
+            version = bucket.claim_version(name)
+            (draft := Path(scratch, name, str(version))).mkdir(parents=True)
+            published.append(_write_version(draft, version, contents))
+            bucket.upload_files(f"{name}/{version}", draft)
+            manifests[f"{name}/{version}/{versions.MANIFEST}"] = draft / versions.MANIFEST
+        if weak := [manifest for manifest in published if not manifest.beats_mean]:
+            mirror.sync(may_be_empty=True)
+        for manifest in weak:
+            if _must_wait(folder, manifest):
+                pin = Pin(folder.current(manifest.name), through=manifest.version)
+                bucket.pin(manifest.name, pin, replace=False)
+        for key, file in manifests.items():
+            bucket.write(key, file)
+    if default:
+        bucket.create(DEFAULT_FILE, f"{default}\n".encode())
+    return published
+
+
+def _write_version(draft: Path, version: int, contents: _Contents) -> Manifest:
+    manifest, arrays, files = contents
+    checksums = versions.write_files(draft, arrays, files)
+    manifest = manifest.model_copy(update={"version": version, "files": checksums})
+    versions.write_manifest(draft, manifest)
+    return manifest
+
+
+def _must_wait(folder: ModelFolder, manifest: Manifest) -> bool:
+    is_update = bool(folder.versions(manifest.name))
+    return is_update and not manifest.beats_mean and folder.default() == manifest.name
 
 
 def _remove_drafts(folder: ModelFolder) -> None:
@@ -120,11 +167,17 @@ def set_default(folder: ModelFolder, name: str) -> None:
         )
     with _changing(folder):
         folder.load(name)
-        _replace(folder.path / DEFAULT_FILE, name)
+        if folder.mirror:
+            folder.mirror.bucket.write(DEFAULT_FILE, f"{name}\n".encode())
+        else:
+            _replace(folder.path / DEFAULT_FILE, name)
 
 
 def _pin(folder: ModelFolder, name: str, version: int, *, through: int) -> None:
-    _replace(folder.path / name / PIN_FILE, json.dumps({"version": version, "through": through}))
+    if folder.mirror:
+        folder.mirror.bucket.pin(name, Pin(version, through), replace=True)
+    else:
+        _replace(folder.model_path(name) / PIN_FILE, str(Pin(version, through)))
 
 
 def _expire_pin(folder: ModelFolder, name: str, newest: int) -> None:
@@ -141,6 +194,11 @@ def _replace(path: Path, line: str) -> None:
 
 @contextmanager
 def _changing(folder: ModelFolder) -> Iterator[None]:
+    if mirror := folder.mirror:
+        with mirror.bucket.trying("write to"):
+            yield
+        mirror.sync(may_be_empty=True)
+        return
     try:
         folder.path.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.path / ".lock"):

@@ -1,5 +1,6 @@
 import json
 import multiprocessing
+import shutil
 import time
 
 import numpy as np
@@ -51,6 +52,12 @@ def test_where_the_folder_is_found(tmp_path, monkeypatch):
     assert find_folder() == shipped_folder()
     publish_fake(tmp_path / "models")
     assert find_folder().path == tmp_path / "models"
+    assert set(find_folder().names()) >= {"fake", *shipped_folder().names()}
+    assert (snowdepth.load().name, snowdepth.load("radar-linear").version) == ("fake", 1)
+    publish_fake(tmp_path / "models", beats_mean=False, name="radar-linear")
+    assert not snowdepth.load("radar-linear").manifest.beats_mean
+    shutil.rmtree(tmp_path / "models/fake")
+    assert find_folder().default() is None  # and never a model of some other place
     monkeypatch.setenv("SNOWDEPTH_MODELS_DIR", "absent")
     with pytest.raises(ModelFolderError, match="does not exist"):
         find_folder()

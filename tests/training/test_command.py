@@ -27,14 +27,14 @@ def test_a_first_run(run, tmp_path):
         "snowdepth predict TABLE --model my-site-2-linear\n",
     ):
         assert line in result.stdout
-    assert "hides the shipped models" in result.stderr
+    assert "Warning" not in result.stderr
+    assert snowdepth.load("radar-linear").manifest.family == "linear"
     card = snowdepth.load().manifest
     assert (card.scene.sensor, card.scene.grid_spacing) == ("UAVSAR", 5)
     assert card.scores.mape < 10
     assert "coefficients.png" in card.files
 
     again = run("train", "my site (2).csv", "--family", "tree", "--json")
-    assert "hides" not in again.stderr
     summary = json.loads(again.stdout)
     assert (summary["references"], summary["default"]) == (["my-site-2-tree@2"], card.name)
 

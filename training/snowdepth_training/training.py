@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from snowdepth.addresses import local_path
 from snowdepth.arrays import Array, Floats
 from snowdepth.progress import Progress, no_progress
 from snowdepth.store.publishing import check_name, writable_folder
@@ -129,7 +130,9 @@ def _recipes(
     if recipe is None:
         chosen = [make_recipe({"family": each}) for each in families or DEFAULT_FAMILIES]
     else:
-        chosen = [make_recipe(recipe) if isinstance(recipe, Mapping) else read_recipe(Path(recipe))]
+        chosen = [
+            make_recipe(recipe) if isinstance(recipe, Mapping) else read_recipe(local_path(recipe))
+        ]
         if set(families) - {chosen[0].family}:
             raise RecipeError(
                 f"The recipe is for {chosen[0].family}, so leave out {option('families')}."

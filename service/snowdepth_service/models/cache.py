@@ -69,7 +69,7 @@ class ModelCache:
 
     def open(self, name: str, version: int) -> ServedModel:
         """Reads the files only if they changed: a version copied in by hand arrives bit by bit."""
-        path = self._folder.path / name / str(version)
+        path = self._folder.model_path(name) / str(version)
         stamp, served, fault = _stamp(path), self.served.get(path), self._faults.get(path)
         if served and served.stamp == stamp:
             return served

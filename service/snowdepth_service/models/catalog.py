@@ -135,7 +135,8 @@ class Catalog:
             hidden.add(version)
             if hidden >= set(known):
                 raise faults[0]
-            version = _FolderWithout(self._folder.path, frozenset(hidden)).current(name)
+            home = self._folder.model_path(name).parent
+            version = _FolderWithout(home, frozenset(hidden)).current(name)
             if version > max(hidden):
                 raise faults[0]  # a version that was rolled back from is not a good one
 

@@ -13,6 +13,7 @@ from snowdepth.scores import Scores
 from snowdepth_service.http.context import CurrentContext
 from snowdepth_service.http.negotiation import qualities
 from snowdepth_service.http.routing import guarded_router
+from snowdepth_service.models.store_follower import StoreHealth
 from snowdepth_service.monitoring.drift import Drift
 from snowdepth_service.monitoring.request_counts import RouteTraffic
 from snowdepth_service.monitoring.row_counts import rows_by_model
@@ -33,11 +34,16 @@ class Metrics(BaseModel):
     models: dict[str, ModelMetrics]
     routes: dict[str, RouteTraffic]
     damaged_versions: int
+    store: StoreHealth | None = Field(description="Null unless the models are in a bucket")
 
     def collect(self) -> Iterator[Metric]:
         yield from self._traffic()
         yield from self._models()
         yield from self._drift()
+        if store := self.store:
+            yield GaugeMetricFamily("snowdepth_store_up", "1 if the bucket is followed", store.up)
+            if (age := store.sync_age_seconds) is not None:
+                yield GaugeMetricFamily("snowdepth_store_sync_age_seconds", "Since it was", age)
 
     def _traffic(self) -> Iterator[Metric]:
         requests = CounterMetricFamily("snowdepth_requests", "Requests", labels=["route", "status"])
@@ -93,8 +99,12 @@ def _gather(service: Service) -> Metrics:
         )
         for name, served in listing.current.items()
     }
-    routes = service.requests.by_route()
-    return Metrics(models=models, routes=routes, damaged_versions=len(listing.damaged))
+    return Metrics(
+        models=models,
+        routes=service.requests.by_route(),
+        damaged_versions=len(listing.damaged),
+        store=service.store.health() if service.store else None,
+    )
 
 
 @router.get(

@@ -14,6 +14,7 @@ import time
 from collections.abc import Sequence
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import Any
 
 from snowdepth.threads import allowed_cores
@@ -34,7 +35,7 @@ def run(settings: Settings, listener: socket.socket, workers: int, drain_seconds
     log(
         "listening",
         url=url_of(listener),
-        models_dir=str(settings.models_dir),
+        models_dir=str(settings.models_dir or Path("models").absolute()),
         workers=workers,
         needs_key=bool(settings.api_keys),
     )

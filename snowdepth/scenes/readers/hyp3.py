@@ -145,6 +145,20 @@ def open_hyp3_file(given_name: str, source: str) -> Product | None:
     return Product([product.layer(ending, given_name)], notes.get(ending, []))
 
 
+def refuse_remote_hyp3(address: str) -> None:
+    """As a plain raster, its power would pass for amplitude, and its water and fill for ground."""
+    file = split_band(address)[0]
+    name = file.partition("?")[0].rpartition("/")[2]
+    if not (parts := _FILE.fullmatch(name)) or (ending := parts[2].lower()) == "dem":
+        return
+    is_power = ending == "amp" and "GAMMA" in raster_tags(file).get("TIFFTAG_SOFTWARE", "")
+    if is_power or ending.startswith("lv_") or _PRODUCT_NAME.match(name):
+        raise SceneError(
+            f"{name} is part of a HyP3 product, and needs the files beside it. Download the "
+            "product's folder or zip, and give that."
+        )
+
+
 def _products(files: Mapping[str, Entry]) -> dict[tuple[str, str], _Files]:
     """By what comes before and after the ending."""
     rasters: dict[tuple[str, str], dict[str, Entry]] = {}

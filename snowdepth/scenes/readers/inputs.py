@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from snowdepth.addresses import is_address, local_path
 from snowdepth.features.derivations import COMPONENT
 from snowdepth.features.provenance import CORRECTIONS, PREFIX
 from snowdepth.features.quantities import TARGET
@@ -11,7 +12,7 @@ from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File, Layer, Product
 from snowdepth.scenes.readers.computed import masked
 from snowdepth.scenes.readers.folder import open_folder
-from snowdepth.scenes.readers.hyp3 import open_hyp3_file
+from snowdepth.scenes.readers.hyp3 import open_hyp3_file, refuse_remote_hyp3
 from snowdepth.scenes.readers.raster import open_raster
 from snowdepth.scenes.readers.raster_source import open_dataset
 from snowdepth.scenes.readers.uavsar import open_ground_range, open_uavsar
@@ -28,7 +29,7 @@ def open_inputs(
     """All the inputs as one product, in which a raster replaces a product's layer of its name."""
     given = [_open_layer(name, file) for name, file in rasters.items()]
     named = _by_name(layer for each in given for layer in each.layers)
-    paths = [Path(path).expanduser() for path in products]
+    paths = list(map(local_path, products))
     opened: dict[int, Product] = {}
     # A GUNW comes last, as it needs the elevation that another product may hold.
     for position, path in sorted(enumerate(paths), key=lambda each: each[1].suffix in _HDF5):
@@ -51,7 +52,12 @@ def open_inputs(
 
 
 def _open_layer(name: str, file: File) -> Product:
-    if not (product := open_hyp3_file(name, os.fspath(file))):
+    if is_address(file):
+        refuse_remote_hyp3(os.fspath(file))
+        product = Product([open_raster(name, file)])
+    elif hyp3 := open_hyp3_file(name, os.fspath(file)):
+        product = hyp3
+    else:
         layer = open_ground_range(name, Path(file).expanduser()) or open_raster(name, file)
         product = Product([layer])
     canonical = product.layers[0].name

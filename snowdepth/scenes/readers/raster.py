@@ -13,6 +13,7 @@ from rasterio.errors import RasterioError
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
+from snowdepth.addresses import without_secrets
 from snowdepth.arrays import Array
 from snowdepth.features.derivations import COMPONENT
 from snowdepth.features.provenance import read_labels
@@ -30,6 +31,7 @@ from snowdepth.scenes.layer import (
 from snowdepth.scenes.readers.raster_grid import grid_of
 from snowdepth.scenes.readers.raster_meaning import circle_of, factor_to_unit, holds_classes
 from snowdepth.scenes.readers.raster_source import Band, open_band, open_dataset
+from snowdepth.scenes.readers.remote import remote_access
 
 # GDAL's own default is 5% of the machine's memory, which it fills with blocks never read again.
 _LEAST_CACHE, _MOST_CACHE = 64 * 2**20, 512 * 2**20
@@ -55,14 +57,13 @@ class RasterLayer(Layer):
 
     def read(self, window: Window) -> Array:
         try:
-            with self._lock:
+            with self._lock, remote_access(self.location):
                 dataset = self._dataset = self._dataset or open_dataset(self.location)
                 stored = dataset.read(self.band, window=window)
                 mask = dataset.read_masks(self.band, window=window) if self.has_mask else None
         except RasterioError as error:
-            raise SceneError(
-                f"{self.file} is cut short, damaged or out of reach: {error.__cause__ or error}"
-            ) from error
+            fault = f"{self.file} is cut short, damaged or out of reach: {error.__cause__ or error}"
+            raise SceneError(without_secrets(fault)) from error
         pixels = without_fill(stored, self.fills)
         if mask is not None:
             pixels[mask == 0] = np.nan
@@ -150,12 +151,12 @@ def open_depths(source: File) -> RasterLayer:
 
 
 def read_tags(file: str) -> dict[str, str]:
-    with open_dataset(file) as dataset:
+    with remote_access(file), open_dataset(file) as dataset:
         return dict(dataset.tags())
 
 
 def band_names(file: str) -> tuple[str | None, ...]:
-    with open_dataset(file) as dataset:
+    with remote_access(file), open_dataset(file) as dataset:
         return tuple(dataset.descriptions)
 
 

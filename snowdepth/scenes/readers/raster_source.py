@@ -12,8 +12,10 @@ from rasterio.enums import ColorInterp
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
+from snowdepth.addresses import is_address, without_secrets
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import identify_layer
+from snowdepth.scenes.readers.remote import remote_access
 from snowdepth.wording import option
 
 _TABLES = (".csv", ".tsv", ".parquet", ".arrow", ".xlsx", ".ods", ".geojson", ".gpkg", ".shp")
@@ -32,7 +34,8 @@ def split_band(source: str) -> tuple[str, str | None]:
     source = os.path.expanduser(source)  # noqa: PTH111 (a Path would fold the // of an address)
     file, colon, band = source.rpartition(":")
     is_number = band.isdecimal() and not file.upper().endswith("EPSG")
-    if colon and not Path(source).exists() and (is_number or Path(file).is_file()):
+    is_named = band.isidentifier() and "?" not in file if is_address(file) else _is_local(file)
+    if colon and not (_is_local(source) or band.startswith("//")) and (is_number or is_named):
         return file, band
     return source, None
 
@@ -42,7 +45,7 @@ def open_band(source: str, name: str) -> Iterator[Band]:
     """The band that `source` names, or else the one that is named for the layer `name`."""
     file, wanted = split_band(source)
     file, variable = split_band(file)  # FILE:VARIABLE:BAND
-    with open_dataset(file) as dataset:
+    with remote_access(file), open_dataset(file) as dataset:
         if not dataset.count:
             variable, wanted = (variable, wanted) if variable else (wanted, None)
             variable, location = _choose_variable(dataset, file, name, variable)
@@ -54,7 +57,7 @@ def open_band(source: str, name: str) -> Iterator[Band]:
             if dataset.driver == "HDF5Image" and not (wanted or "1").isdecimal():
                 only = wanted
             variable, wanted, location = only, None if wanted == only else wanted, dataset.name
-    with open_dataset(location) as dataset:
+    with remote_access(file), open_dataset(location) as dataset:
         number = _choose_band(dataset, f"{file}:{variable}" if variable else file, name, wanted)
         yield Band(file, dataset, number, dataset.descriptions[number - 1] or variable or "")
 
@@ -62,17 +65,22 @@ def open_band(source: str, name: str) -> Iterator[Band]:
 def open_dataset(file: str) -> DatasetReader:
     """By its absolute path, so that a worker in another folder can open `dataset.name`."""
     try:
-        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-            return rasterio.open(Path(file).absolute() if os.path.exists(file) else file)  # noqa: PTH110
+        with (
+            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+            remote_access(file),
+        ):
+            return rasterio.open(Path(file).absolute() if _is_local(file) else file)
     except RasterioError as error:
-        cause = _what_it_is(Path(file)) or str(error)
-        raise SceneError(f"Cannot open {file} as a raster: {cause}") from error
+        cause = (_is_local(file) and _what_it_is(Path(file))) or str(error)
+        raise SceneError(without_secrets(f"Cannot open {file} as a raster: {cause}")) from error
+
+
+def _is_local(file: str) -> bool:
+    return not is_address(file) and os.path.exists(file)  # noqa: PTH110 (never raises)
 
 
 def _what_it_is(path: Path) -> str | None:
     ending = path.suffix.lower()
-    if not path.exists():
-        return None
     if path.is_dir() or ending in (".ann", ".zip"):
         return "it stands for several. Give it by itself, as a product."
     if ending in _TABLES:

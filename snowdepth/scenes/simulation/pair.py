@@ -12,6 +12,7 @@ import numpy as np
 from affine import Affine
 from rasterio.windows import Window
 
+from snowdepth.addresses import local_path
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
 from snowdepth.features.dry_snow import UAVSAR_WAVELENGTH, WATER_DENSITY, phase_noise, phase_per_swe
@@ -126,7 +127,7 @@ def simulate_scene(
     strip_rows = min(rows // 3, round(_WIDEST_STRIP / spacing))
     to_strip = Affine.translation(0, rows // 3) @ Affine.scale(0.5)
     strip = Grid(grid.crs, grid.transform @ to_strip, 2 * strip_rows, 2 * columns)
-    survey, place = _Survey(seed, grid, air, mountains, components), Path(folder).expanduser()
+    survey, place = _Survey(seed, grid, air, mountains, components), local_path(folder)
     tags = Provenance(
         sensor=f"simulator seed {seed}", wavelength=UAVSAR_WAVELENGTH, dates=_DATES, simulated=True
     ).labels()

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from rasterio.windows import Window
 
+from snowdepth.addresses import local_path
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
 from snowdepth.features.dry_snow import UAVSAR_WAVELENGTH, phase_noise, phase_per_swe
@@ -128,7 +129,7 @@ def simulate_season(
             "A simulated season has 6 or more rows and columns, pixels of 1 to 1,000 m, and 1 to "
             "100 pairs and components."
         )
-    place, grid = Path(folder).expanduser(), simulated_grid(size, spacing)
+    place, grid = local_path(folder), simulated_grid(size, spacing)
     sizes = air if isinstance(air, Mapping) else {} if air else None
     winter = Winter(seed, grid, pairs, components, sizes, mountains)
 

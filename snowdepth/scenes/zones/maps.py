@@ -19,6 +19,7 @@ from snowdepth.scenes.layer import File, without_fill
 from snowdepth.scenes.layer_checks import survey
 from snowdepth.scenes.readers.raster import RasterLayer, open_raster
 from snowdepth.scenes.readers.raster_source import open_dataset, split_band
+from snowdepth.scenes.readers.remote import remote_access
 
 # What can be totalled. Of those that a file holds, the first is taken.
 LABELS = {
@@ -39,7 +40,7 @@ class SnowMap:
         if not (equals and identify(given)[0] in LABELS):
             given, rest = "", os.fspath(source)
         self.file, chosen = split_band(rest)
-        with open_dataset(self.file) as dataset:
+        with remote_access(self.file), open_dataset(self.file) as dataset:
             names, tags = _band_names(dataset), dataset.tags()
             is_variables = dataset.driver == "netCDF"
         if chosen and chosen.isdecimal() and not is_variables:
@@ -83,7 +84,7 @@ class SnowMap:
     def _read(self, layer: RasterLayer, step: int, window: Window) -> Array:
         dataset, band = self._handles[layer.location], layer.band + step
         try:
-            with self._lock:
+            with self._lock, remote_access(layer.location):
                 stored = dataset.read(band, window=window)
                 mask = dataset.read_masks(band, window=window) if layer.has_mask else None
         except RasterioError as error:

@@ -18,6 +18,7 @@ from rasterio import features
 from rasterio.crs import CRS
 from rasterio.errors import CRSError
 
+from snowdepth.addresses import is_address, local_path
 from snowdepth.arrays import Array
 from snowdepth.errors import LimitError
 from snowdepth.scenes.errors import SceneError
@@ -54,10 +55,13 @@ def read_zones(source: Any, column: str | None = None, crs: str | None = None) -
     if not isinstance(source, str | os.PathLike):
         raise SceneError(f"Zones are a file or a GeoDataFrame, not a {type(source).__name__}.")
     file, layer = split_band(os.fspath(source))
+    is_remote_raster = is_address(file) and ".tif" in file.lower()
+    if not is_remote_raster:
+        local_path(file)
     try:
         if file.lower().endswith((".parquet", ".geoparquet")):
             return _named_zones(file, _read_geoparquet(file), column, crs)
-        if layers := _polygon_layers(file):
+        if not is_remote_raster and (layers := _polygon_layers(file)):
             return _named_zones(file, _read_layer(file, layers, layer), column, crs)
     except (*_UNREADABLE, UnicodeError, OSError) as error:
         raise SceneError(f"Cannot read {file} as a GIS file: {error}") from error

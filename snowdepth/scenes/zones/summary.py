@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from snowdepth.addresses import is_address, local_path
 from snowdepth.atomic import atomic_output
 from snowdepth.errors import OutputError
 from snowdepth.features.dry_snow import WATER_DENSITY
@@ -50,7 +51,7 @@ def summarize_map(
     with bounded_cache(), ExitStack() as stack:
         snow = SnowMap(snow_map, stack)
         if picture is not None:
-            path = Path(picture).expanduser()
+            path = local_path(picture)
             if path.suffix.lower() != ".png":
                 raise OutputError(f"The picture is a PNG, so {path} must end in .png.")
             check_output(path, snow.file, zones, dem)
@@ -78,7 +79,8 @@ def check_output(path: Path, *inputs: Any) -> None:
     for source in inputs:
         if isinstance(source, str | Path) and path.exists():
             for text in (str(source), str(source).partition("=")[2]):
-                if (file := Path(split_band(text)[0])).is_file() and path.samefile(file):
+                file = Path(split_band(text)[0])
+                if not is_address(text) and file.is_file() and path.samefile(file):
                     raise OutputError(f"{path} is one of the inputs. Give the output another name.")
 
 

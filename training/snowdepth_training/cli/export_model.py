@@ -21,7 +21,7 @@ from snowdepth.cli import options
 @options.overwrite
 @options.models_dir
 def export_model(
-    model: str, outputs: tuple[Path, ...], overwrite: bool, models_dir: Path | None
+    model: str, outputs: tuple[Path, ...], overwrite: bool, models_dir: Path | str | None
 ) -> None:
     """Write a network for Keras or TensorFlow Lite.
 

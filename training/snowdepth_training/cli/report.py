@@ -14,7 +14,9 @@ from snowdepth.cli import options
 )
 @options.models_dir
 @options.overwrite
-def report(models: tuple[str, ...], output: Path, models_dir: Path | None, overwrite: bool) -> None:
+def report(
+    models: tuple[str, ...], output: Path, models_dir: Path | str | None, overwrite: bool
+) -> None:
     """Write the scores, statistics and figures of models as one self-contained HTML file.
 
     Several models stand side by side. With no name, it reports on the default model.

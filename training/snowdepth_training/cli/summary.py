@@ -56,7 +56,7 @@ def _print_notes(models: Sequence[Manifest]) -> None:
 
 def _print_next_steps(summary: TrainingSummary) -> None:
     best = min(summary.models, key=lambda model: model.scores.rmse)
-    is_read = (named_folder(None) or find_folder()).path == summary.models_dir
+    is_read = (named_folder(None) or find_folder()).location == summary.models_dir
     where = "" if is_read else f" {option('models_dir', str(summary.models_dir))}"
     default = f"The default is {summary.default}" if summary.default else "There is no default"
     click.echo(f"\nPublished in {summary.models_dir}. {default}.")

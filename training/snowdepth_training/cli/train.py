@@ -54,7 +54,7 @@ features = partial(
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1), help="Default: the recipe's, or 0.")
 @options.models_dir
 @options.as_json
-def train(data: str, models_dir: Path | None, as_json: bool, **settings: Any) -> None:
+def train(data: str, models_dir: Path | str | None, as_json: bool, **settings: Any) -> None:
     """Fit, validate and publish models.
 
     DATA is a table, a workbook or a GIS file with a depth column, or `radar` or `terrain` for the

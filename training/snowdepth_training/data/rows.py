@@ -4,13 +4,13 @@ import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pooch
 
+from snowdepth.addresses import local_path
 from snowdepth.arrays import Array, Floats, Values
 from snowdepth.errors import TableError
 from snowdepth.features.checks import check_columns, limits_of
@@ -142,7 +142,7 @@ def _open(source: Source) -> tuple[Table, str, str | None]:
     if isinstance(source, pd.DataFrame):
         return frame_table(source), "table", None
     is_named = isinstance(source, str) and source in datasets.DATASETS
-    path = datasets.fetch(str(source)) if is_named else Path(source).expanduser()
+    path = datasets.fetch(str(source)) if is_named else local_path(source)
     if not path.exists() or path.is_dir():
         raise TableError(f"There is no file {path}. Give a table's path, or radar or terrain.")
     # A pipe can be read only once.
