@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-import socket
 import ssl
 import subprocess
 import time
@@ -14,16 +12,11 @@ import httpx
 import pytest
 
 from tests.fakes import RADAR, publish_fake
-from tests.live import live_server
+from tests.live import free_port, live_server
 
 CHECKOUT = Path(__file__).parents[2]
 DEPLOY = CHECKOUT / "deploy"
 KEYS = {"SNOWDEPTH_API_KEYS": "first-key-0123456789abcdef,second-key-0123456789abcdef"}
-
-
-@pytest.fixture
-def program(unavailable):
-    return lambda name: shutil.which(name) or unavailable(f"needs {name} on PATH")
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +28,7 @@ def service(tmp_path_factory):
 
 
 def free_address():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return f"127.0.0.1:{listener.getsockname()[1]}"
+    return f"127.0.0.1:{free_port()}"
 
 
 @contextmanager
@@ -77,6 +69,10 @@ def test_compose_publishes_only_tls_beyond_loopback(program):
     assert "SNOWDEPTH_ALLOW_ANONYMOUS" not in every["snowdepth"]["environment"]
     for name in ("snowdepth", "train"):
         assert ("models", "/models") in [(v["source"], v["target"]) for v in every[name]["volumes"]]
+    # `run` must not find an older release's image, and nothing may depend on the clone's umask.
+    assert every["train"]["pull_policy"] == "build"
+    mounts = [(name, v["type"]) for name, each in every.items() for v in each["volumes"]]
+    assert [name for name, kind in mounts if kind == "bind"] == ["train"]
 
 
 @pytest.mark.parametrize("script", ["start-caddy.sh", "start-prometheus.sh"])

@@ -21,7 +21,7 @@ def pip(*arguments):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_install_outside_the_checkout_serves_the_shipped_models(
-    source, tmp_path, tmp_path_factory, monkeypatch, unavailable
+    source, tmp_path, monkeypatch, unavailable
 ):
     if source == "wheel":
         pip("wheel", CHECKOUT, "--wheel-dir", tmp_path)
@@ -30,9 +30,8 @@ def test_an_install_outside_the_checkout_serves_the_shipped_models(
         package = f"git+{CHECKOUT.as_uri()}"
     else:
         unavailable("needs a git checkout")
-    # Both installs go to one place, so that the kernels are compiled once.
-    site = tmp_path_factory.getbasetemp() / "site"
-    pip("install", package, "--upgrade", "--target", site)
+    site = tmp_path / "site"
+    pip("install", package, "--target", site)
     tops = {path.name for path in site.iterdir() if path.suffix != ".dist-info"}
     assert tops == {"bin", "snowdepth", "snowdepth_service", "snowdepth_training"}
 
@@ -43,6 +42,9 @@ def test_an_install_outside_the_checkout_serves_the_shipped_models(
     )
     assert str(site / "snowdepth/shipped") in listing.stderr
     model = snowdepth.load("radar-forest")
-    with live_server(None, env=env) as server:
+    with live_server(None, env=env | {"NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}) as server:
         answer = httpx.post(f"{server.url}/predict?model=radar-forest", json=model.example()).json()
+        # The wheel brought every kernel.
+        assert "data loaded" in server.output
+        assert "data saved" not in server.output
     assert (answer["model"], answer["status"]) == ("radar-forest", "ok")
