@@ -20,6 +20,14 @@ from snowdepth.cli.console import progress_bar
 @scene_options.points
 @scene_options.points_crs
 @column_options.of_points
+@click.option(
+    "--derive",
+    multiple=True,
+    metavar="NAMES",
+    help="Add features from the ground around each pixel, which `map` then works out too: "
+    "terrain; or any of slope, aspect, position and local_incidence; or a layer's "
+    "neighbourhood, as in vegetation_height_mean_100m and elevation_local_200m.",
+)
 @scene_options.spacing
 @click.option(
     "--max-rows",
@@ -48,7 +56,7 @@ def sample(
     \b
     snowdepth simulate demo
     snowdepth sample --layer phase=demo/unwrapped_phase.tif --layer dem=demo/elevation.tif \\
-        --target demo/lidar_depth.tif --max-rows 5000 -o demo.csv
+        --derive terrain --target demo/lidar_depth.tif --max-rows 5000 -o demo.csv
     """
     if (settings["target"] is None) == (settings["points"] is None):
         raise click.UsageError("Give one of --target RASTER and --points TABLE.")

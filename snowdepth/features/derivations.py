@@ -5,11 +5,16 @@ from typing import Literal, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from snowdepth.features.quantities import quantity
+
 PHASE = "unwrapped_phase"
 # The number of the region in which a pixel's phase was unwrapped. Each has its own offset.
 COMPONENT = "connected_component"
-# "mean" is a Gaussian mean, and "local" is the layer less that mean.
-Kind: TypeAlias = Literal["mean", "local"]
+ELEVATION = "elevation"
+# "mean" is a Gaussian mean, and "local" is the layer less that mean: of the elevation, that is
+# topographic position. The others come from the elevation's gradient.
+Kind: TypeAlias = Literal["mean", "local", "slope", "eastness", "northness", "incidence"]
+GAUSSIAN_KINDS = ("mean", "local")
 _NAME = re.compile(rf"(.+)_({'|'.join(get_args(Kind))})_([1-9][0-9]{{0,4}})m")
 
 
@@ -20,11 +25,21 @@ class Derivation(BaseModel):
 
     layer: str
     kind: Kind
-    metres: int = Field(gt=0, lt=100_000, description="For a Gaussian, its standard deviation")
+    metres: int = Field(
+        gt=0,
+        lt=100_000,
+        description="A Gaussian's standard deviation, or the step between a gradient's heights",
+    )
 
     @property
     def name(self) -> str:
         return f"{self.layer}_{self.kind}_{self.metres}m"
+
+    @property
+    def unit(self) -> str:
+        if self.kind in GAUSSIAN_KINDS:
+            return quantity(self.layer).unit
+        return "rad" if self.kind in ("slope", "incidence") else "-1 to 1"
 
 
 # The air's delay is smooth, so phase less its own trend is mostly snow. `train` picks the width.
@@ -37,6 +52,8 @@ MOST_WITHOUT_LOCAL_PHASE = 0.02
 
 def derivation_named(name: str) -> Derivation | None:
     if not (parts := _NAME.fullmatch(name)):
+        return None
+    if parts[2] not in GAUSSIAN_KINDS and parts[1] != ELEVATION:
         return None
     return Derivation.model_validate(
         dict(zip(Derivation.model_fields, parts.groups(), strict=True))

@@ -1,6 +1,7 @@
 """A training table from a scene, and lidar or field depths."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -13,11 +14,18 @@ from rasterio.windows import Window
 from snowdepth.addresses import local_path
 from snowdepth.arrays import Array, Floats
 from snowdepth.atomic import atomic_output
-from snowdepth.features.derivations import COMPONENT, LOCAL_PHASES, MOST_WITHOUT_LOCAL_PHASE, PHASE
+from snowdepth.features.derivations import (
+    COMPONENT,
+    ELEVATION,
+    LOCAL_PHASES,
+    MOST_WITHOUT_LOCAL_PHASE,
+    PHASE,
+)
 from snowdepth.features.provenance import PREFIX, Provenance
 from snowdepth.features.quantities import TARGET
 from snowdepth.progress import Progress, no_progress
 from snowdepth.scenes.derived import Features
+from snowdepth.scenes.derived_names import derivations_for
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File, Layer
 from snowdepth.scenes.layer_checks import survey
@@ -56,13 +64,16 @@ class _Rows:
         self.simulated = scene.provenance.simulated
 
     def add(self, rows: Floats) -> None:
-        for position, name in enumerate(self._features, 3):
+        self._parts.append(self.complete(rows, self._features))
+        if sum(part.shape[1] for part in self._parts) > 2 * self._most:
+            self.kept()
+
+    def complete(self, rows: Floats, features: Sequence[str]) -> Floats:
+        for position, name in enumerate(features, 3):
             if (masked := np.isnan(rows[position])).any():
                 self.left_out[f"masked or not covered in {name}"] += int(masked.sum())
                 rows = rows[:, ~masked]
-        self._parts.append(rows)
-        if sum(part.shape[1] for part in self._parts) > 2 * self._most:
-            self.kept()
+        return rows
 
     def kept(self) -> Floats:
         rows = np.hstack(self._parts)
@@ -78,12 +89,16 @@ def sample_scene(
     *,
     target: File | None = None,
     points: PointSource | None = None,
+    derive: str | Sequence[str] = (),
     max_rows: int = 1_000_000,
     overwrite: bool = False,
     progress: Progress = no_progress,
     **point_options: Unpack[PointOptions],
 ) -> SampleSummary:
-    """Write a row for each pixel under the `target` raster, or for each of the field `points`."""
+    """Write a row for each pixel under the `target` raster, or for each of the field `points`.
+
+    `derive` adds features from the ground around each pixel, such as "terrain".
+    """
     if (target is None) == (points is None) or max_rows < 1:
         raise SceneError("Sampling takes either a target raster or points, and 1 row or more.")
     if points is None and (point_options.get("depth_column") or point_options.get("date")):
@@ -93,6 +108,7 @@ def sample_scene(
     scene.check_output(path, *(each for each in (target, points) if isinstance(each, str | Path)))
     with atomic_output(path, overwrite=overwrite) as draft, bounded_cache():
         scene.check(list(scene.layers))
+        derivations_for(scene, derive)  # so that a wrong name is refused before the long work
         if target is not None:
             with closing(open_depths(target)) as lidar:
                 scene = _add_lidar(found, scene, lidar, progress)
@@ -105,7 +121,8 @@ def sample_scene(
             found.simulated |= placed.simulated
             features = placed.read(lambda window: scene.read(window=window))
             found.add(np.vstack([placed.columns, placed.rows, placed.depth, features]))
-        rows = found.kept()
+        rows, names = _with_derived(scene, found.kept(), derive)
+        rows = found.complete(rows, names)
         if not rows.size:
             reasons = "".join(f" {why}: {count:,}." for why, count in (+found.left_out).items())
             raise SceneError(
@@ -116,16 +133,21 @@ def sample_scene(
             rows = rows[:, np.lexsort(rows[:2])]
         provenance = scene.provenance.model_copy(update={"simulated": found.simulated})
         progress("Writing the table", 0, 1)
-        write_file(draft, _columns(scene, rows, provenance))
+        write_file(draft, _columns(scene, rows, names, provenance))
         progress("Writing the table", 1, 1)
     if negative := int((rows[2] < 0).sum()):
         found.notes.append(f"{negative:,} rows have a negative depth. Training leaves them out.")
+    if ELEVATION in scene.layers and not derive:
+        found.notes.append(
+            "Snow often follows slope and shelter more than height. To add them from the "
+            f"elevation layer, pass {option('derive', 'terrain')}."
+        )
     if found.simulated:
         found.notes.append("This table is SIMULATED, and models trained on it will say so.")
     return SampleSummary(
         table=path,
         rows=rows.shape[1],
-        features=list(scene.layers),
+        features=names,
         left_out=+found.left_out,
         scene=provenance,
         notes=found.notes,
@@ -177,6 +199,18 @@ def _add_lidar(found: _Rows, scene: Scene, lidar: Layer, progress: Progress) -> 
     return scene
 
 
+def _with_derived(
+    scene: Scene, rows: Floats, derive: str | Sequence[str]
+) -> tuple[Floats, list[str]]:
+    """The rows with the derived features after the layers, and the names of them all."""
+    derivations = derivations_for(scene, derive)
+    if (names := [each.name for each in derivations]) and rows.size:
+        features = Features(scene, derivations)
+        features.check(names)
+        rows = np.vstack([rows, read_at(partial(features.read, names), rows[0], rows[1]).round(6)])
+    return rows, [*scene.layers, *names] if rows.size else []
+
+
 def _about_phase(scene: Scene, rows: Floats) -> dict[str, Array]:
     """Each row's local phases, from which `train` picks, and its connected component."""
     if PHASE not in scene.layers:
@@ -193,14 +227,16 @@ def _about_phase(scene: Scene, rows: Floats) -> dict[str, Array]:
     }
 
 
-def _columns(scene: Scene, rows: Floats, provenance: Provenance) -> dict[str, Array]:
+def _columns(
+    scene: Scene, rows: Floats, names: list[str], provenance: Provenance
+) -> dict[str, Array]:
     columns = scene.coordinates(rows[0], rows[1])
     labels = provenance.labels()
     if "x" in columns and (code := scene.grid.crs.to_epsg()):
         labels[f"{PREFIX}crs"] = f"EPSG:{code}"
     return {
         **columns,
-        **dict(zip(scene.layers, rows[3:], strict=True)),
+        **dict(zip(names, rows[3:], strict=True)),
         **_about_phase(scene, rows),
         TARGET: rows[2].round(6),
         **{label: np.full(rows.shape[1], text, object) for label, text in labels.items()},

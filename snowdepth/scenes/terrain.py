@@ -7,48 +7,80 @@ import numpy as np
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.scenes.derived import Features
+from snowdepth.features.derivations import ELEVATION
+from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.scenes.grid import WGS84, Grid
 from snowdepth.scenes.layer import LOOK_EAST, LOOK_NORTH, Layer
 from snowdepth.scenes.scene import Scene
+from snowdepth.scenes.surroundings import read_around
 
+LOOK = (LOOK_EAST, LOOK_NORTH)
 _INCIDENCE = "incidence_angle"
+# WGS 84's equatorial radius in metres, and its eccentricity squared.
+_RADIUS, _ECCENTRICITY = 6_378_137.0, 0.00669438
 
 
-def gradient(features: Features, window: Window) -> tuple[Floats, Floats]:
-    """The ground's rise for each metre to the true east, and to the true north (Horn 1981)."""
-    grid, heights = features.scene.grid, features.around("elevation", window, 1)
-    width, height = grid.pixel_size()
-    across, down = _rise(heights) / width, _rise(heights.T).T / height
+def gradient(scene: Scene, window: Window, step: int = 1) -> Array:
+    """The ground's rise for each metre to the true east, and to the true north (Horn 1981).
+
+    It is taken from heights that are `step` pixels apart.
+    """
+    grid, heights = scene.grid, read_around(scene, ELEVATION, window, step)
+    stretch = np.ones(window.height)
     if grid.crs.is_geographic:  # a degree of longitude shrinks towards the poles
         rows = np.r_[grid.height / 2, np.arange(*window.toranges()[0]) + 0.5]
         shrinking = np.cos(np.radians((grid.transform @ (grid.width / 2, rows))[1]))
-        across *= shrinking[0] / shrinking[1:, None]
-    (east_across, east_down), (north_across, north_down) = _compass(grid)
-    return east_across * across + east_down * down, north_across * across + north_down * down
+        stretch = shrinking[0] / shrinking[1:]
+    to_compass = np.ascontiguousarray(np.linalg.inv(step * _pixel_sides(grid)))
+    return _horn(heights, step, to_compass, stretch)
 
 
-def _rise(heights: Floats) -> Floats:
-    """For each pixel along the rows, without the margin. Beside a gap it looks to one side."""
-    left, middle, right = heights[:, :-2], heights[:, 1:-1], heights[:, 2:]
-    rise = (right - left) / 2
-    for one_side in (right - middle, middle - left) if np.isnan(rise).any() else ():
-        np.copyto(rise, one_side, where=np.isnan(rise))
-    known = ~np.isnan(rise)
-    total, weight = (x[:-2] + 2 * x[1:-1] + x[2:] for x in (np.where(known, rise, 0), known * 1.0))
-    usable = (weight > 0) & ~np.isnan(middle[1:-1])
-    mean: Floats = np.divide(total, weight, out=np.full_like(total, np.nan), where=usable)
-    return mean
+def _pixel_sides(grid: Grid) -> Floats:
+    """True metres east and north, for a step along a row and one down a column, at the centre.
 
-
-def _compass(grid: Grid) -> Floats:
-    """The east and north parts of a step along a row and down a column, at the grid's centre."""
+    A projection's own metres would not do: Web Mercator's are 40% too many at 45 degrees.
+    """
     columns, rows = np.array([[0, 1, 0], [0, 0, 1]]) + np.array([[grid.width], [grid.height]]) / 2
-    longitude, latitude = grid.coordinates(columns, rows, WGS84)
-    east = ((longitude[1:] - longitude[0] + 180) % 360 - 180) * math.cos(math.radians(latitude[0]))
-    steps = np.array([east, latitude[1:] - latitude[0]])
-    directions: Floats = steps / np.hypot(*steps)
-    return directions
+    longitude, latitude = np.radians(grid.coordinates(columns, rows, WGS84))
+    squash = 1 - _ECCENTRICITY * math.sin(latitude[0]) ** 2
+    east = ((longitude[1:] - longitude[0] + math.pi) % math.tau - math.pi) * math.cos(latitude[0])
+    north = (latitude[1:] - latitude[0]) * (1 - _ECCENTRICITY) / squash
+    sides: Floats = np.column_stack([east, north]) * (_RADIUS / math.sqrt(squash))
+    return sides
+
+
+@inlined
+def _rise(before: float, middle: float, after: float, weight: float) -> tuple[float, float]:
+    """The weighted rise for each step, and its weight. Beside a gap it looks to one side."""
+    rise = (after - before) / 2
+    if math.isnan(rise):
+        rise = middle - before if math.isnan(after) else after - middle
+    return (0.0, 0.0) if math.isnan(rise) else (weight * rise, weight)
+
+
+@kernel
+def _horn(heights: Floats, step: int, to_compass: Floats, stretch: Floats) -> Array:
+    rises = np.empty((2, heights.shape[0] - 2 * step, heights.shape[1] - 2 * step), np.float32)
+    for row in range(rises.shape[1]):
+        top, middle, bottom = heights[row], heights[row + step], heights[row + 2 * step]
+        for left in range(rises.shape[2]):
+            centre, right = left + step, left + 2 * step
+            a, i = _rise(top[left], top[centre], top[right], 1.0)
+            b, j = _rise(middle[left], middle[centre], middle[right], 2.0)
+            c, k = _rise(bottom[left], bottom[centre], bottom[right], 1.0)
+            across = math.nan if math.isnan(middle[centre]) else (a + b + c) / (i + j + k)
+            a, i = _rise(top[left], middle[left], bottom[left], 1.0)
+            b, j = _rise(top[centre], middle[centre], bottom[centre], 2.0)
+            c, k = _rise(top[right], middle[right], bottom[right], 1.0)
+            down = (a + b + c) / (i + j + k)
+            east = to_compass[0, 0] * across + to_compass[0, 1] * down
+            rises[0, row, left] = east * stretch[row]
+            rises[1, row, left] = to_compass[1, 0] * across + to_compass[1, 1] * down
+    return rises
+
+
+def has_look_vector(scene: Scene) -> bool:
+    return set(LOOK) <= scene.auxiliary.keys()
 
 
 def local_incidence(east: Array, north: Array, eastward: Array, northward: Array) -> Array:
@@ -61,21 +93,21 @@ def local_incidence(east: Array, north: Array, eastward: Array, northward: Array
 
 @dataclass(eq=False)
 class _LocalIncidence(Layer):
-    features: Features
+    scene: Scene
 
     def read(self, window: Window) -> Array:
-        east, north = self.features.scene.read([LOOK_EAST, LOOK_NORTH], window)
-        return local_incidence(east, north, *gradient(self.features, window))
+        east, north = self.scene.read(LOOK, window)
+        return local_incidence(east, north, *gradient(self.scene, window))
 
 
 def with_local_incidence(scene: Scene) -> Scene:
     """With `incidence_angle` taken to the slope, if it is not yet and the scene has the means."""
     if scene.incidence_is_local:
         return scene
-    if "elevation" not in scene.layers or not {LOOK_EAST, LOOK_NORTH} <= scene.auxiliary.keys():
+    if ELEVATION not in scene.layers or not has_look_vector(scene):
         flat = "Incidence is to flat ground. An elevation layer and a look vector would correct it."
         return replace(scene, notes=[*scene.notes, flat])
-    scene.check(["elevation"])
-    source = scene.layers["elevation"]
-    local = _LocalIncidence(_INCIDENCE, source.file, scene.grid, scene.provenance, Features(scene))
+    scene.check([ELEVATION])
+    source = scene.layers[ELEVATION]
+    local = _LocalIncidence(_INCIDENCE, source.file, scene.grid, scene.provenance, scene)
     return replace(scene, layers=scene.layers | {_INCIDENCE: local})

@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter
 import snowdepth
 from snowdepth.features.derivations import derivation_named
 from snowdepth.scenes.derived import Features
+from snowdepth.scenes.surroundings import read_around
 from tests.scenes.rasters import write_raster
 
 
@@ -53,6 +54,6 @@ def test_local_phase_holds_no_components_offset_and_a_scrap_has_none(tmp_path):
 def test_a_margin_is_the_neighbouring_pixels_and_empty_past_the_edge(tmp_path):
     features = features_of({"dem": write_raster(tmp_path / "a.tif", [[1, 2, 3], [4, 5, 6]])})
     np.testing.assert_array_equal(
-        features.around("elevation", Window(2, 0, 1, 1), 1),
+        read_around(features.scene, "elevation", Window(2, 0, 1, 1), 1),
         [[np.nan] * 3, [2, 3, np.nan], [5, 6, np.nan]],
     )

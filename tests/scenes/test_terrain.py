@@ -4,7 +4,6 @@ from affine import Affine
 from rasterio.windows import Window
 
 from snowdepth import open_scene
-from snowdepth.scenes.derived import Features
 from snowdepth.scenes.grid import WGS84
 from snowdepth.scenes.terrain import gradient, with_local_incidence
 from tests.scenes.rasters import grid_at, write_raster
@@ -13,6 +12,7 @@ GRIDS = {
     "UTM, far from its meridian": ("EPSG:32612", grid_at(10)),
     "degrees": ("EPSG:4326", Affine(0.0002, 0, -108, 0, -0.0001, 60)),
     "polar": ("EPSG:3413", grid_at(10, -2_000_000, 600_000)),
+    "Web Mercator": ("EPSG:3857", grid_at(10, -12_000_000, 5_600_000)),
 }
 
 
@@ -32,8 +32,8 @@ def test_a_planes_gradient_is_true_at_edges_beside_gaps_and_in_any_window(tmp_pa
     heights[5, 6:8] = np.nan
     dem = write_raster(tmp_path / "dem.tif", heights, transform, crs, "float64")
     with open_scene(layers={"elevation": dem}) as scene:
-        whole = np.array(gradient(Features(scene), scene.grid.whole))
-        part = gradient(Features(scene), Window(5, 4, 6, 3))
+        whole = np.array(gradient(scene, scene.grid.whole))
+        part = gradient(scene, Window(5, 4, 6, 3))
     known = ~np.isnan(heights)
     assert np.isnan(whole[:, ~known]).all()
     np.testing.assert_allclose(whole[:, known].T, [[0.3, -0.2]] * known.sum(), rtol=0.015)

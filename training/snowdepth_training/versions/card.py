@@ -5,7 +5,7 @@ from importlib.metadata import version
 import numpy as np
 
 from snowdepth.arrays import Floats
-from snowdepth.features.derivations import LOCAL_PHASES
+from snowdepth.features.derivations import LOCAL_PHASES, derivation_named
 from snowdepth.features.quantities import quantity
 from snowdepth.inference.manifest import ColumnSummary, Histogram
 from snowdepth.scores import Scores
@@ -26,7 +26,7 @@ def summarise(name: str, column: Floats) -> ColumnSummary:
     counts = np.bincount(edges.searchsorted(column), minlength=len(edges) + 1)
     return ColumnSummary(
         name=name,
-        unit=quantity(name).unit,
+        unit=(derivation_named(name) or quantity(name)).unit,
         min=column.min(),
         max=column.max(),
         mean=column.mean(),
