@@ -6,7 +6,17 @@ from types import SimpleNamespace
 
 import click
 
-from benchmarks import basins, change, command_line, limits, operation, python_api, scene, serving
+from benchmarks import (
+    basins,
+    change,
+    command_line,
+    limits,
+    map_request,
+    operation,
+    python_api,
+    scene,
+    serving,
+)
 
 PARTS = {
     "python": python_api,
@@ -16,6 +26,7 @@ PARTS = {
     "limits": limits,
     "scene": scene,
     "change": change,
+    "map-request": map_request,
     "basins": basins,
 }
 

@@ -13,27 +13,35 @@ from benchmarks.serving import wrk
 from snowdepth.store.folder import shipped_folder
 
 
-def lone_p99_beside(running, ours, form: str) -> float:
-    """Milliseconds, while two clients send million-row requests back to back."""
-    large = ours.request(form, radar_rows(1_000_000))
+def lone_p99_while(running, ours, is_busy) -> float:
+    """Milliseconds."""
     lone = [ours.request("row", row[None]) for row in radar_rows(2000)]
-    deadline, seconds = time.perf_counter() + 5, []
+    connection, seconds = running.connect(), []
+    while is_busy():
+        started = time.perf_counter()
+        post(connection, *lone[len(seconds) % len(lone)])
+        took = time.perf_counter() - started
+        # One request is due every 5 ms, so a stall counts against each one that it held back.
+        seconds.extend(np.arange(took, 0, -0.005))
+        time.sleep(max(0, 0.005 - took))
+    return float(np.percentile(seconds, 99)) * 1000
+
+
+def lone_p99_beside(running, ours, form: str) -> float:
+    """While two clients send million-row requests back to back."""
+    large = ours.request(form, radar_rows(1_000_000))
+    deadline = time.perf_counter() + 5
 
     def send_large():
         while time.perf_counter() < deadline:
             post(running.connect(), *large)
 
     with ThreadPoolExecutor() as pool:
-        senders, connection = [pool.submit(send_large) for _ in range(2)], running.connect()
-        while (started := time.perf_counter()) < deadline:
-            post(connection, *lone[len(seconds) % len(lone)])
-            took = time.perf_counter() - started
-            # One request is due every 5 ms, so a stall counts against each one that it held back.
-            seconds.extend(np.arange(took, 0, -0.005))
-            time.sleep(max(0, 0.005 - took))
+        senders = [pool.submit(send_large) for _ in range(2)]
+        p99 = lone_p99_while(running, ours, lambda: time.perf_counter() < deadline)
         for sender in senders:
             sender.result()
-    return float(np.percentile(seconds, 99)) * 1000
+    return p99
 
 
 def run(bench):

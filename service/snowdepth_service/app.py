@@ -10,7 +10,7 @@ from fastapi import FastAPI
 
 from snowdepth_service.http.errors import EXPECTED, handle_error
 from snowdepth_service.http.middleware import RequestMiddleware
-from snowdepth_service.routes import change, metrics, models, predict, probes
+from snowdepth_service.routes import change, maps, metrics, models, predict, probes
 from snowdepth_service.routes.open_inference import routes as open_inference
 from snowdepth_service.routes.pages import add_pages
 from snowdepth_service.service import Service
@@ -38,7 +38,7 @@ def app_for(service: Service) -> FastAPI:
     app.add_middleware(RequestMiddleware, service=service)
     # First, and not behind an included router, whose matching costs a tenth of a small request.
     app.router.routes.extend(predict.router.routes)
-    for routes in (change, models, metrics, probes, open_inference):
+    for routes in (maps, change, models, metrics, probes, open_inference):
         app.include_router(routes.router)
     add_pages(app)
     weakref.finalize(app, service.stop)  # a mounted app is never told of a lifespan

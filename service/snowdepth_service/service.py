@@ -35,6 +35,7 @@ class Service:
         self.requests = RequestCounts(shared)
         self.pools = ThreadPools(settings)
         self.batcher = Batcher()
+        self.map_places = threading.Semaphore(settings.max_maps)
         new_counts = partial(RowCounts, shared=shared, window_seconds=settings.drift_seconds)
         self.catalog = Catalog(self.folder, ModelCache(self.folder, new_counts))
         self.warm = False

@@ -2,6 +2,7 @@
 
 import asyncio
 import zlib
+from collections.abc import Awaitable, Callable
 
 from snowdepth.errors import LimitError, TableError
 from snowdepth_service.errors import StalledError, UnreadableError
@@ -25,19 +26,34 @@ async def read_body(context: RequestContext) -> bytes:
         while await _receive(context, pieces):
             pass
         return b"".join(pieces)
+
+    async def take(piece: bytes, size: int) -> None:
+        if size > declared:
+            _make_room(context, size)
+        pieces.append(piece)
+
+    size = await receive_pieces(context, take)
+    # Joining releases the GIL, but the event loop would still stand waiting for it.
+    return await asyncio.to_thread(b"".join, pieces) if size > 2**22 else b"".join(pieces)
+
+
+async def receive_pieces(
+    context: RequestContext, take: Callable[[bytes, int], Awaitable[None]]
+) -> int:
+    """Give `take` each piece and the size so far, unless the upload stalls. Returns the size."""
     stall_seconds, now = context.service.settings.stall_seconds, asyncio.get_running_loop().time
     started, size, more = now(), 0, True
+    pieces: list[bytes] = []
     try:
         async with asyncio.timeout(stall_seconds) as timer:
             while more:
                 more = await _receive(context, pieces)
-                if (size := size + len(pieces[-1])) > declared:
-                    _make_room(context, size)
+                size += len(piece := pieces.pop())
+                await take(piece, size)
                 timer.reschedule(min(now(), started + size / MIN_BYTES_A_SECOND) + stall_seconds)
     except TimeoutError:
         raise StalledError(f"The upload stalled after {size:,} bytes. Send it again.") from None
-    # Joining releases the GIL, but the event loop would still stand waiting for it.
-    return await asyncio.to_thread(b"".join, pieces) if size > 2**22 else b"".join(pieces)
+    return size
 
 
 async def _receive(context: RequestContext, pieces: list[bytes]) -> bool:

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 
 from snowdepth import errors as library
 from snowdepth.errors import SnowdepthError
+from snowdepth.scenes.errors import SceneError, TransferError
 from snowdepth_service import errors
 from snowdepth_service.http.context import SCOPE_KEY
 from snowdepth_service.http.replies import JSON_TYPE, Reply
@@ -30,6 +31,8 @@ _STATUSES: dict[type, tuple[int, str]] = {
     library.FeatureError: (422, "bad_feature"),
     library.TableError: (422, "bad_table"),
     library.ModelFolderError: (422, "no_default_model"),
+    TransferError: (422, "other_interferogram"),
+    SceneError: (422, "bad_scene"),
     SnowdepthError: (422, "bad_request"),
     errors.BusyError: (503, "busy"),
     MemoryError: (503, "busy"),

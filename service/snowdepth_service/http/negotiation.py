@@ -1,6 +1,7 @@
 """From the Content-Type and Accept headers to table formats."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from snowdepth.errors import TableError
@@ -54,18 +55,24 @@ def qualities(accept: bytes) -> dict[bytes, float]:
 
 
 def accepted_format(accept: bytes, sent: Format) -> Format:
-    """The caller's first choice; among equals, one that it names, and then the one it sent."""
+    """Among equals, the one that was sent."""
     if accept in (b"*/*", b"") or _FORMATS.get(accept) is sent:
         return sent
-    ranges = qualities(accept)
+    return Format(accepted_type(accept, [each.value for each in dict.fromkeys((sent, *Format))]))
 
-    def preference(format: Format) -> tuple[float, bool, bool]:
-        named = [weight for name, weight in ranges.items() if _FORMATS.get(name) is format]
-        family = format.value.partition("/")[0].encode() + b"/*"
-        weight = max(named, default=ranges.get(family, ranges.get(b"*/*", 0.0)))
-        return weight, bool(named), format is sent
 
-    if not preference(best := max(Format, key=preference))[0] > 0:
-        offered = ", ".join(format.value for format in Format)
-        raise UnacceptableError(f"The Accept header must allow one of: {offered}.")
+def accepted_type(accept: bytes, offered: Sequence[str]) -> str:
+    """The caller's first choice; among equals, one that it names, and then the first offered."""
+    ranges: dict[bytes, float] = {}
+    for name, weight in qualities(accept or b"*/*").items():
+        name = _FORMATS[name].value.encode() if name in _FORMATS else name
+        ranges[name] = max(weight, ranges.get(name, 0))
+
+    def preference(media_type: str) -> tuple[float, bool]:
+        name = media_type.encode()
+        family = name.partition(b"/")[0] + b"/*"
+        return ranges.get(name, ranges.get(family, ranges.get(b"*/*", 0.0))), name in ranges
+
+    if not preference(best := max(offered, key=preference))[0] > 0:
+        raise UnacceptableError(f"The Accept header must allow one of: {', '.join(offered)}.")
     return best

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import deque
+from socket import SO_ERROR, SOL_SOCKET
 from typing import Any
 
 import httptools
@@ -70,7 +71,23 @@ class LimitedConnection(HttpToolsProtocol):
         self._caller_done = True
         self._last_words = self._last_words or b""
         self._end_if_answered()
+        if self._is_mapping() and not self.transport.is_closing():
+            # A map is worth stopping, and only a write tells a caller that has gone altogether.
+            self.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            self._drop_if_reset()
         return True
+
+    def _is_mapping(self) -> bool:
+        cycle = next(iter(self._unanswered), None)
+        if cycle is None or cycle.response_started:
+            return False
+        return cycle.scope["path"] == "/map" and cycle.scope["http_version"] == "1.1"
+
+    def _drop_if_reset(self) -> None:
+        if self._is_mapping() and not self.transport.is_closing():
+            if self.transport.get_extra_info("socket").getsockopt(SOL_SOCKET, SO_ERROR):
+                self.transport.abort()
+            self.loop.call_later(0.1, self._drop_if_reset)
 
     def on_headers_complete(self) -> None:
         if len(self.pipeline) >= MAX_PIPELINED:

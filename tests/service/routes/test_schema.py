@@ -35,6 +35,8 @@ def test_every_example_works_as_it_stands(client):
                 values = [each["value"] for each in content.get("examples", {}).values()]
                 values += [content["example"]] if "example" in content else []
                 bodies += [{"json" if "json" in kind else "content": value} for value in values]
+            if path == "/map":  # which takes files
+                continue
             for body in bodies or [{}]:
                 url = path.format(**given["path"])
                 response = client.request(method, url, params=given["query"], **body)
