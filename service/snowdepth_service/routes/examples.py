@@ -37,7 +37,7 @@ def _add_examples(operation: dict[str, Any], path: str, served: ServedModel) -> 
     for parameter in operation.get("parameters", ()):
         if parameter["name"] in values:
             parameter["example"] = values[parameter["name"]]
-    if not (content := operation.get("requestBody", {}).get("content")):
+    if "application/json" not in (content := operation.get("requestBody", {}).get("content", {})):
         return
     if path.endswith("/infer"):
         inputs = [
