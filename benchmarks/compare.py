@@ -10,6 +10,7 @@ from benchmarks import (
     basins,
     change,
     command_line,
+    explain,
     limits,
     map_request,
     operation,
@@ -20,6 +21,7 @@ from benchmarks import (
 
 PARTS = {
     "python": python_api,
+    "explain": explain,
     "http": serving,
     "cli": command_line,
     "operation": operation,

@@ -1,5 +1,6 @@
 """Names for the array types that pass between modules."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
@@ -12,3 +13,8 @@ Floats: TypeAlias = NDArray[np.float64]
 Values: TypeAlias = NDArray[np.float64]
 # The contents of an arrays.npz.
 Stored: TypeAlias = Mapping[str, Array]
+
+
+def is_instance(value: object, library: str, kind: str) -> bool:
+    """For an optional library, which whoever holds one of its objects has imported."""
+    return isinstance(value, getattr(sys.modules.get(library), kind, ()))

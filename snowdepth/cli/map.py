@@ -33,7 +33,7 @@ from snowdepth.cli.console import print_table, progress_bar
     "-o",
     type=options.OUTPUT_FILE,
     required=True,
-    help="MAP.tif. The quick-look goes to MAP.png.",
+    help="MAP.tif or MAP.nc. The quick-look goes to MAP.png.",
 )
 @options.overwrite
 @options.as_json
@@ -46,7 +46,7 @@ def map_command(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Map snow depth over a scene, as a Cloud Optimized GeoTIFF.
+    """Map snow depth over a scene, as a Cloud Optimized GeoTIFF or as CF NetCDF.
 
     A PRODUCT is a UAVSAR .ann or a NISAR GUNW .h5, and stands for the layers that it holds. After
     the example in `snowdepth sample --help`:

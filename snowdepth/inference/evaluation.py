@@ -1,10 +1,11 @@
 """A model's scores on rows whose depth is known."""
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from snowdepth.answers import Status, by_status
 from snowdepth.arrays import Floats
+from snowdepth.display import Displayed
 from snowdepth.errors import TableError
 from snowdepth.features.checks import limits_of, screen
 from snowdepth.features.quantities import TARGET
@@ -18,7 +19,7 @@ from snowdepth.tables.table import Table
 from snowdepth.wording import option
 
 
-class Evaluation(BaseModel):
+class Evaluation(Displayed):
     """Scores on labelled rows, beside those from the model's own validation."""
 
     model_config = ConfigDict(frozen=True)

@@ -1,14 +1,15 @@
 """One version of a model, and the one path from features to answers."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from snowdepth.answers import Answers, Status
-from snowdepth.arrays import Array, Floats, Stored, Values
+from snowdepth.arrays import Array, Floats, Stored, Values, is_instance
 from snowdepth.features.checks import check_columns, check_row, limits_of, screen
 from snowdepth.inference.applicability import Applicability
+from snowdepth.inference.card import model_card
 from snowdepth.inference.effects import Shapley
 from snowdepth.inference.guard import Guard, Situation
 from snowdepth.inference.intervals import Intervals
@@ -22,9 +23,6 @@ from snowdepth.tables.output_columns import EFFECT, REASON, TYPICAL_DEPTH
 from snowdepth.tables.table import Column, Table
 from snowdepth.tables.values import read_values, stated_factors
 from snowdepth.threads import allowed_cores, kernel_threads
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Trees gain from large blocks, whose rows lie closer together, and a pickle from few calls.
 # For the rest, it is best that a block stays in the cache from step to step.
@@ -58,21 +56,31 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {self.name}@{self.version} of {', '.join(self.features)}>"
 
+    def _repr_html_(self) -> str:
+        return model_card(self.manifest)
+
     def predict(
-        self, frame: "pd.DataFrame", *, extrapolate: bool = False, explain: bool = False
-    ) -> "pd.DataFrame":
-        """`snow_depth`, `lower`, `upper` (m) and `status` for each row, on the frame's index.
+        self, data: Any, *, extrapolate: bool = False, explain: bool = False, transfer: bool = False
+    ) -> Any:
+        """`snow_depth`, `lower`, `upper` (m) and `status`, in the same kind of object as `data`.
 
-        Rows unlike the training data get NaN unless `extrapolate` is set. `explain` adds
-        `reason`, `effect_FEATURE` for each feature, and `typical_depth`.
+        That is a pandas or Polars DataFrame, an Arrow table, a dict or an xarray Dataset.
+        Rows unlike the training data get no depth unless `extrapolate` is set. `explain` adds
+        `reason`, `effect_FEATURE` for each feature, and `typical_depth`. A Dataset on a grid is a
+        scene, which needs `transfer` if it is not known to be the model's interferogram.
         """
-        from snowdepth.tables.dataframes import answers_frame, frame_table
+        if is_instance(data, "xarray", "Dataset"):
+            from snowdepth.scenes.datasets import predict_dataset
 
-        table = frame_table(frame)
+            return predict_dataset(
+                self, data, extrapolate=extrapolate, explain=explain, transfer=transfer
+            )
+        from snowdepth.tables.in_memory import open_table
+
+        table, wrap = open_table(data)
         values, situation = self.read(table), self.guard.situate(table)
         answers = self.answer(values, situation, extrapolate=extrapolate)
-        answered = answers_frame(answers, frame.index)
-        return answered.assign(**self.explain(values, answers, situation)) if explain else answered
+        return wrap(answers, self.explain(values, answers, situation) if explain else {})
 
     def read(self, table: Table, *, whole: bool = False) -> Values:
         """This model's features from a table. A column in the wrong unit is an error.

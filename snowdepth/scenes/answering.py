@@ -1,13 +1,15 @@
 """A model's answers for the windows of a scene."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from affine import Affine
 from rasterio.windows import Window
 
-from snowdepth.arrays import Array, Floats
+from snowdepth.answers import STATUS_NAMES
+from snowdepth.arrays import Array, Floats, Values
 from snowdepth.features.derivations import COMPONENT, PHASE, is_phase
 from snowdepth.inference.causes import Cause
 from snowdepth.inference.guard import Situation
@@ -52,16 +54,37 @@ class SceneAnswerer:
         return self.features.scene
 
     def __call__(self, window: Window) -> Answered:
-        shape = window.height, window.width
-        values = self.features.read(self.model.features, window).reshape(-1, shape[0] * shape[1])
-        foreign, distance = self._of_unknown_offset(window), self._distance(window)
-        situation = None if foreign is None and distance is None else Situation(foreign, distance)
+        shape, (values, situation) = (window.height, window.width), self.read(window)
         answers = self.model.answer(values, situation, extrapolate=self.extrapolate, threads=1)
+        distance = situation.distance if situation else None
         return Answered(
             np.array(answers, np.float32).reshape(-1, *shape),
             None if distance is None else distance.reshape(shape) == 0,
             self.model.reasons.count(values, answers, situation),
         )
+
+    def read(self, window: Window) -> tuple[Values, Situation | None]:
+        """The window's pixels as rows for the model."""
+        values = self.features.read(self.model.features, window)
+        foreign, distance = self._of_unknown_offset(window), self._distance(window)
+        situation = None if foreign is None and distance is None else Situation(foreign, distance)
+        return values.reshape(len(values), -1), situation
+
+    def tags(self, more_notes: Sequence[str] = ()) -> dict[str, str]:
+        """What a map says of itself, in any format."""
+        manifest, provenance = self.model.manifest, self.scene.provenance
+        simulated = provenance.simulated or manifest.scene.simulated
+        return {
+            "model": manifest.name,
+            "model_version": str(manifest.version),
+            "units": "m",
+            "interval": "90%",
+            "status_codes": ", ".join(f"{code} {name}" for code, name in enumerate(STATUS_NAMES)),
+            "extrapolated": str(self.extrapolate).lower(),
+            "notes": " ".join([*self.cautions, *more_notes]),
+            **({GROUND_TAG: manifest.ground.model_dump_json()} if manifest.ground else {}),
+            **provenance.model_copy(update={"simulated": simulated}).labels(),
+        }
 
     def _of_unknown_offset(self, window: Window) -> Array | None:
         if self.components:
@@ -101,27 +124,42 @@ def scene_answerer(
 
     A scene that is not known to be the model's interferogram is refused unless `transfer`.
     """
+    return checked(unchecked_answerer(scene, model, extrapolate), transfer)
+
+
+def unchecked_answerer(scene: Scene, model: Model, extrapolate: bool) -> SceneAnswerer:
+    """All that needs no pixels. It must be `checked` before it answers."""
     manifest = model.manifest
     views = [scene.with_corrections(pair.scene.corrections) for pair in model.guard.pairs]
     scene = next((view for view in views if model.guard.candidates(view.provenance)), views[0])
-    # Format 1 was always mapped on the scene's own pixels.
-    spacing = manifest.scene.grid_spacing if manifest.format > 1 else None
-    as_trained = scene.coarsened_to(spacing)
-    features = Features(scene if scene.has_chosen_spacing else as_trained, manifest.derived)
-    features.check(model.features)
-    doubt, components = recognise(as_trained, model)
+    scene = scene if scene.has_chosen_spacing else _as_trained(scene, model)
+    features = Features(scene, manifest.derived)
+    scene.require([name for name in model.features if not features.derivation(name)])
+    return SceneAnswerer(features, model, extrapolate, (), _cautions(scene, model, extrapolate))
+
+
+def checked(work: SceneAnswerer, transfer: bool) -> SceneAnswerer:
+    scene, model, manifest = work.scene, work.model, work.model.manifest
+    work.features.check(model.features)
+    doubt, components = recognise(_as_trained(scene, model), model)
     if doubt and not transfer:
         raise TransferError(
             f"{doubt} Phase has an arbitrary offset in each interferogram, and the snow differs, "
             "so the depths could be wrong. Sample and train on this scene, or pass "
             f"{option('transfer', True)} to go on."
         )
-    cautions = _cautions(features.scene, model, extrapolate)
+    cautions = [*work.cautions]
     if doubt:
         cautions.insert(0, f"TRANSFERRED: {doubt} Its scores and intervals do not hold here.")
     if not (model.guard.minds_offsets and COMPONENT in scene.auxiliary and manifest.format > 1):
         components = ()
-    return SceneAnswerer(features, model, extrapolate, components, cautions)
+    return replace(work, components=components, cautions=cautions)
+
+
+def _as_trained(scene: Scene, model: Model) -> Scene:
+    # Format 1 was always mapped on the scene's own pixels.
+    manifest = model.manifest
+    return scene.coarsened_to(manifest.scene.grid_spacing if manifest.format > 1 else None)
 
 
 def _cautions(scene: Scene, model: Model, extrapolate: bool) -> list[str]:

@@ -55,6 +55,11 @@ class Grid:
     def is_in_metres(self) -> bool:
         return bool(self.crs.is_projected and self.crs.linear_units_factor[1] == 1)
 
+    @property
+    def is_upright(self) -> bool:
+        """Whether its columns lie along x and its rows along y."""
+        return bool(self.transform.is_rectilinear and self.transform.a)
+
     def windows(self, size: int = 512) -> list[Window]:
         return list(subdivide(self.whole, size, size))
 

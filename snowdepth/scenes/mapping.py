@@ -1,32 +1,42 @@
 """A depth map from a scene and a model."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import Field
+from rasterio.windows import Window
 
 from snowdepth.addresses import local_path
-from snowdepth.answers import STATUS_NAMES, Answers, Status, by_status
+from snowdepth.answers import Answers, Status, by_status
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
+from snowdepth.display import Displayed
 from snowdepth.errors import OutputError
 from snowdepth.inference.causes import Cause, describe_withheld
 from snowdepth.inference.model import Model
 from snowdepth.progress import Progress, no_progress
-from snowdepth.scenes.answering import GROUND_TAG, SceneAnswerer, scene_answerer
+from snowdepth.scenes.answering import SceneAnswerer, scene_answerer
 from snowdepth.scenes.layer import File
 from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.windows import over_windows
-from snowdepth.scenes.writers.geotiff import cog_writer
+from snowdepth.scenes.writers.geotiff import Write, cog_writer
 from snowdepth.scenes.writers.quick_look import QuickLook
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _BAND_UNITS = dict(zip(Answers._fields, ("m", "m", "m", ""), strict=True))
 # A model withholds half of this share even of ground like its own, which needs no note.
 _NOTABLE_SHARE = 0.01
 
 
-class MapSummary(BaseModel):
+class MapSummary(Displayed):
     map: Path
     quick_look: Path
     model: str
@@ -35,10 +45,14 @@ class MapSummary(BaseModel):
     notes: list[str]
 
 
-def map_scene(
+@overload
+def map_scene(scene: Scene, model: Model, output: File, **options: Any) -> MapSummary: ...
+@overload
+def map_scene(scene: Scene, model: Model, output: None = None, **options: Any) -> "xr.Dataset": ...
+def map_scene(  # type: ignore[misc]
     scene: Scene,
     model: Model,
-    output: File,
+    output: File | None = None,
     *,
     extrapolate: bool = False,
     transfer: bool = False,
@@ -46,15 +60,22 @@ def map_scene(
     scheduler: str | None = None,
     window_size: int = 512,
     progress: Progress = no_progress,
-) -> MapSummary:
-    """Write `output` as a Cloud Optimized GeoTIFF, and a quick-look PNG beside it.
+) -> "MapSummary | xr.Dataset":
+    """Write `output` as a Cloud Optimized GeoTIFF or as CF NetCDF, and a quick-look PNG beside it.
+
+    With no `output`, nothing is written and the map comes back as an xarray Dataset.
 
     `transfer` allows a scene that is not known to be the model's interferogram. `scheduler` is the
     address of a Dask scheduler whose workers see the scene's files under the same paths.
     """
+    prepare = partial(scene_answerer, scene, model, extrapolate=extrapolate, transfer=transfer)
+    fill = partial(_fill, size=window_size, scheduler=scheduler, progress=progress)
+    if output is None:
+        with bounded_cache():
+            return _in_memory(prepare(), fill)
     path = local_path(output)
-    if path.suffix.lower() not in (".tif", ".tiff"):
-        raise OutputError(f"A map is a GeoTIFF, so {path} must end in .tif.")
+    if path.suffix.lower() not in (".tif", ".tiff", ".nc"):
+        raise OutputError(f"A map is a GeoTIFF or NetCDF, so {path} must end in .tif or .nc.")
     picture = path.with_suffix(".png")
     scene.check_output(path)
     scene.check_output(picture)
@@ -63,25 +84,12 @@ def map_scene(
         atomic_output(path, overwrite=overwrite) as draft,
         atomic_output(picture, overwrite=overwrite) as picture_draft,
     ):
-        work = scene_answerer(scene, model, extrapolate=extrapolate, transfer=transfer)
-        grid, tags, look = work.scene.grid, _tags(work), QuickLook(work.scene.grid)
-        causes = np.zeros((len(Cause), len(model.features)), np.int64)
-        with cog_writer(draft, grid, _BAND_UNITS, tags) as write:
-            with over_windows(
-                work,
-                grid,
-                work.features.layers,
-                size=window_size,
-                scheduler=scheduler,
-                progress=progress,
-            ) as results:
-                for window, (bands, on_training_ground, its_causes) in results:
-                    causes += its_causes
-                    write(bands, window)
-                    look.add(bands, window, on_training_ground)
+        work = prepare()
+        with _writer(draft, path.suffix.lower(), work) as write:
+            look, withheld = fill(work, write)
             progress("Compressing", 0, 1)
-            notes = [*work.cautions, *_withheld(look.counts, causes, work)]
-            snow = "SIMULATED snow" if "scene_simulated" in tags else "Snow"
+            notes = [*work.cautions, *withheld]
+            snow = "SIMULATED snow" if "scene_simulated" in work.tags() else "Snow"
             look.save(
                 picture_draft,
                 f"{snow} depth, {model.manifest.reference}",
@@ -100,20 +108,48 @@ def map_scene(
     )
 
 
-def _tags(work: SceneAnswerer) -> dict[str, str]:
-    manifest, provenance = work.model.manifest, work.scene.provenance
-    simulated = provenance.simulated or manifest.scene.simulated
-    return {
-        "model": manifest.name,
-        "model_version": str(manifest.version),
-        "units": "m",
-        "interval": "90%",
-        "status_codes": ", ".join(f"{code} {name}" for code, name in enumerate(STATUS_NAMES)),
-        "extrapolated": str(work.extrapolate).lower(),
-        "notes": " ".join(work.cautions),
-        **({GROUND_TAG: manifest.ground.model_dump_json()} if manifest.ground else {}),
-        **provenance.model_copy(update={"simulated": simulated}).labels(),
+def _fill(work: SceneAnswerer, write: Write, **running: Any) -> tuple[QuickLook, list[str]]:
+    """Write every window. Returns their picture, and notes on what was withheld."""
+    grid, look = work.scene.grid, QuickLook(work.scene.grid)
+    causes = np.zeros((len(Cause), len(work.model.features)), np.int64)
+    with over_windows(work, grid, work.features.layers, **running) as results:
+        for window, (bands, on_training_ground, its_causes) in results:
+            write(bands, window)
+            look.add(bands, window, on_training_ground)
+            causes += its_causes
+    return look, _withheld(look.counts, causes, work)
+
+
+@contextmanager
+def _writer(path: Path, suffix: str, work: SceneAnswerer) -> Iterator[Write]:
+    if suffix == ".nc":
+        # Imported here so that a GeoTIFF does not wait for HDF5.
+        from snowdepth.scenes.writers.netcdf import DEPTH_NAMES, netcdf_writer
+
+        with netcdf_writer(path, work.scene.grid, None, DEPTH_NAMES, work.tags()) as write_step:
+            yield partial(write_step, 0)
+    else:
+        with cog_writer(path, work.scene.grid, _BAND_UNITS, work.tags()) as write:
+            yield write
+
+
+def _in_memory(work: SceneAnswerer, fill: Callable[..., tuple[Any, list[str]]]) -> "xr.Dataset":
+    if not find_spec("xarray"):
+        raise OutputError("A map with no file needs: pip install 'snowdepth[xarray]'")
+    from snowdepth.scenes.writers.xarray import answers_dataset, grid_coordinates
+
+    grid = work.scene.grid
+    arrays = {
+        name: np.empty((grid.height, grid.width), np.float32 if unit else np.uint8)
+        for name, unit in _BAND_UNITS.items()
     }
+
+    def write(bands: Array, window: Window) -> None:
+        for array, band in zip(arrays.values(), bands, strict=True):
+            array[window.toslices()] = band
+
+    _, withheld = fill(work, write)
+    return answers_dataset(arrays, ("y", "x"), grid_coordinates(grid), work.tags(withheld))
 
 
 def _withheld(counts: Array, causes: Array, work: SceneAnswerer) -> list[str]:

@@ -11,13 +11,14 @@ from rasterio.windows import Window
 
 from snowdepth.addresses import is_address
 from snowdepth.arrays import Floats
+from snowdepth.display import card
 from snowdepth.errors import MissingFeaturesError, OutputError
 from snowdepth.features.provenance import Provenance
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid
 from snowdepth.scenes.layer import AUXILIARY, WRAPPED_PHASE, File, Layer, identify_layer
 from snowdepth.scenes.layer_checks import survey
-from snowdepth.scenes.readers.inputs import PRODUCTS, open_inputs
+from snowdepth.scenes.readers.inputs import PRODUCTS, LayerSource, ProductSource, open_inputs
 from snowdepth.scenes.resampling import read_onto
 from snowdepth.tables.coordinates import DEGREES
 from snowdepth.wording import option
@@ -87,7 +88,7 @@ class Scene:
         """Shape (layers, rows, columns), in canonical units with NaN where missing."""
         names = list(self.layers) if names is None else names
         window = window or self.grid.whole
-        self._require(names)
+        self.require(names)
         pixels = np.empty((len(names), window.height, window.width))
         for plane, name in zip(pixels, names, strict=True):
             if layer := self._find(name):
@@ -108,7 +109,7 @@ class Scene:
 
     def check(self, names: Sequence[str]) -> None:
         """Refuse layers that are absent, elsewhere on Earth, or in the wrong unit."""
-        self._require(names)
+        self.require(names)
         for name, layer in (self.layers | self.auxiliary).items():
             # NISAR's cubes are read at the elevation layer's heights.
             if name in names or (name == "elevation" and self.provenance.sensor == "NISAR"):
@@ -129,7 +130,7 @@ class Scene:
         # A model may name an auxiliary layer as a feature, under any of its spellings.
         return self.layers.get(name) or self.auxiliary.get(identify_layer(name)[0])
 
-    def _require(self, names: Sequence[str]) -> None:
+    def require(self, names: Sequence[str]) -> None:
         # A model may have been trained on the coordinates that `sample` wrote.
         derived = (*DEGREES, *(("x", "y") if self.grid.is_in_metres else ()))
         if lacking := [name for name in names if name not in derived and not self._find(name)]:
@@ -141,6 +142,16 @@ class Scene:
                 "train a model on the layers that it has.",
                 lacking,
             )
+
+    def _repr_html_(self) -> str:
+        grid, layers = self.grid, self.layers | self.auxiliary
+        facts = {
+            "pixels": f"{grid.height:,} rows by {grid.width:,} columns, of {grid.spacing:g} m",
+            "place": grid.whereabouts(),
+            "interferogram": self.provenance.interferogram(),
+            "layers": {name: layer.file for name, layer in layers.items()},
+        }
+        return card("SIMULATED scene" if self.provenance.simulated else "Scene", self.notes, facts)
 
     def __enter__(self) -> Self:
         return self
@@ -154,8 +165,8 @@ class Scene:
 
 
 def open_scene(
-    *products: File,
-    layers: Mapping[str, File] | None = None,
+    *products: ProductSource,
+    layers: Mapping[str, LayerSource] | None = None,
     spacing: float | None = None,
     corrections: Collection[str] | None = None,
 ) -> Scene:
@@ -166,6 +177,8 @@ def open_scene(
     name. The grid is the radar's, or else the first layer's; `spacing` changes its pixels to that
     many metres. `corrections` names the screens to subtract from a GUNW's phase: by default all
     that it holds, and with `[]` none.
+
+    An xarray Dataset is a product too, and a DataArray is a raster.
     """
     opened = open_inputs(products, layers or {}, corrections)
     features = {layer.name: layer for layer in opened.layers if layer.name not in AUXILIARY}

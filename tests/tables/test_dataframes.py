@@ -66,7 +66,7 @@ def test_the_input_is_left_alone(fake):
     pd.testing.assert_frame_equal(frame, before)
 
 
-@pytest.mark.parametrize("given", [RADAR, np.ones((1, 4)), pd.Series(RADAR), "rows.csv"])
-def test_only_a_frame_will_do(fake, given):
-    with pytest.raises(TableError, match="Expected a pandas DataFrame"):
+@pytest.mark.parametrize("given", [[RADAR], np.ones((1, 4)), pd.Series(RADAR), "rows.csv"])
+def test_other_kinds_are_refused(fake, given):
+    with pytest.raises(TableError, match="Expected a pandas or Polars"):
         fake.predict(given)

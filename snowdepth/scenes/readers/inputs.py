@@ -3,8 +3,10 @@
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from snowdepth.addresses import is_address, local_path
+from snowdepth.arrays import is_instance
 from snowdepth.features.derivations import COMPONENT
 from snowdepth.features.provenance import CORRECTIONS, PREFIX
 from snowdepth.features.quantities import TARGET
@@ -19,20 +21,33 @@ from snowdepth.scenes.readers.uavsar import open_ground_range, open_uavsar
 from snowdepth.tables.coordinates import COORDINATES
 from snowdepth.wording import option, quoted
 
+if TYPE_CHECKING:
+    import xarray as xr
+
+ProductSource: TypeAlias = "File | xr.Dataset"
+LayerSource: TypeAlias = "File | xr.DataArray"
+
 PRODUCTS = "a UAVSAR .ann, a NISAR .h5, a HyP3 folder or zip, or a folder of GeoTIFFs"
 _HDF5 = (".h5", ".hdf5")
 
 
 def open_inputs(
-    products: Sequence[File], rasters: Mapping[str, File], corrections: Collection[str] | None
+    products: Sequence[ProductSource],
+    rasters: Mapping[str, LayerSource],
+    corrections: Collection[str] | None,
 ) -> Product:
     """All the inputs as one product, in which a raster replaces a product's layer of its name."""
     given = [_open_layer(name, file) for name, file in rasters.items()]
     named = _by_name(layer for each in given for layer in each.layers)
-    paths = list(map(local_path, products))
+    paths: dict[int, Path] = {}
     opened: dict[int, Product] = {}
+    for position, product in enumerate(products):
+        if isinstance(product, str | os.PathLike):
+            paths[position] = local_path(product)
+        else:
+            opened[position] = _open_in_memory(product)
     # A GUNW comes last, as it needs the elevation that another product may hold.
-    for position, path in sorted(enumerate(paths), key=lambda each: each[1].suffix in _HDF5):
+    for position, path in sorted(paths.items(), key=lambda each: each[1].suffix in _HDF5):
         so_far = (layer for each in (*given, *opened.values()) for layer in each.layers)
         elevation = next((layer for layer in so_far if layer.name == "elevation"), None)
         opened[position] = _open_product(path, elevation)
@@ -51,8 +66,26 @@ def open_inputs(
     )
 
 
-def _open_layer(name: str, file: File) -> Product:
-    if is_address(file):
+def _open_in_memory(data: Any, name: str | None = None) -> Product:
+    """A Dataset as a product, or a DataArray as the layer `name`."""
+    if name is None and is_instance(data, "xarray", "Dataset"):
+        from snowdepth.scenes.readers.xarray import open_variables
+
+        return open_variables(data)
+    if name is not None and is_instance(data, "xarray", "DataArray"):
+        from snowdepth.scenes.readers.xarray import open_array
+
+        return Product([open_array(name, data)])
+    raise SceneError(
+        "A product is a path or an xarray Dataset, and each of `layers` is a path or a DataArray. "
+        f"{name or 'This product'} is of the type {type(data).__name__}."
+    )
+
+
+def _open_layer(name: str, file: LayerSource) -> Product:
+    if not isinstance(file, str | os.PathLike):
+        product = _open_in_memory(file, name)
+    elif is_address(file):
         refuse_remote_hyp3(os.fspath(file))
         product = Product([open_raster(name, file)])
     elif hyp3 := open_hyp3_file(name, os.fspath(file)):

@@ -99,12 +99,8 @@ def open_raster(given_name: str, source: File) -> RasterLayer:
     with open_band(os.fspath(source), name) as band:
         file, dataset, at = band.file, band.dataset, band.number - 1
         grid, dtype = grid_of(band), dataset.dtypes[at]
-        if dtype.startswith("complex") and not is_wrapped(name):
-            raise SceneError(
-                f"{file} holds complex numbers, so it cannot be {name}. An interferogram's phase "
-                f"is wrapped: unwrap it first, or name the layer {WRAPPED_PHASE}."
-            )
-        factor, fills = factor_to_unit(band, name, given_name), _fills(band, name)
+        refuse_complex(band, name)
+        factor, fills = factor_to_unit(band, name, given_name), fills_of(band, name)
         is_classes = holds_classes(band, name)
         # NetCDF's global attributes come with this prefix.
         tags = {tag.removeprefix("NC_GLOBAL#"): [text] for tag, text in dataset.tags().items()}
@@ -128,7 +124,15 @@ def open_raster(given_name: str, source: File) -> RasterLayer:
         )
 
 
-def _fills(band: Band, name: str) -> tuple[float, ...]:
+def refuse_complex(band: Band, name: str) -> None:
+    if band.dataset.dtypes[band.number - 1].startswith("complex") and not is_wrapped(name):
+        raise SceneError(
+            f"{band.file} holds complex numbers, so it cannot be {name}. An interferogram's phase "
+            f"is wrapped: unwrap it first, or name the layer {WRAPPED_PHASE}."
+        )
+
+
+def fills_of(band: Band, name: str) -> tuple[float, ...]:
     dataset, at = band.dataset, band.number - 1
     dtype, nodata, offset = dataset.dtypes[at], dataset.nodatavals[at], dataset.offsets[at]
     fills: tuple[float, ...] = () if nodata is None else (nodata,)
@@ -152,12 +156,15 @@ def open_depths(source: File) -> RasterLayer:
 
 def read_tags(file: str) -> dict[str, str]:
     with remote_access(file), open_dataset(file) as dataset:
-        return dict(dataset.tags())
+        return {tag.removeprefix("NC_GLOBAL#"): text for tag, text in dataset.tags().items()}
 
 
 def band_names(file: str) -> tuple[str | None, ...]:
+    """Or the names of its variables, for a file that has those."""
     with remote_access(file), open_dataset(file) as dataset:
-        return tuple(dataset.descriptions)
+        inside = dataset.tags(ns="SUBDATASETS").items()
+        variables = (text.rpartition(":")[2] for key, text in inside if key.endswith("_NAME"))
+        return tuple(dataset.descriptions or variables)
 
 
 def raster_tags(file: str) -> dict[str, str]:

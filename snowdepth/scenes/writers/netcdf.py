@@ -10,38 +10,55 @@ import h5netcdf
 import numpy as np
 import rasterio
 import rasterio.shutil
+from affine import Affine
 from rasterio.windows import Window
 
 from snowdepth.answers import STATUS_NAMES
 from snowdepth.arrays import Array
 from snowdepth.errors import OutputError
 from snowdepth.scenes.grid import Grid
+from snowdepth.tables.output_columns import REASON
 
-_MAPPING = "spatial_ref"
+MAPPING = "spatial_ref"
+DEPTH_NAMES = {
+    "snow_depth": "snow depth",
+    "lower": "lower bound of the 90% interval of snow_depth",
+    "upper": "upper bound of the 90% interval of snow_depth",
+    "status": "status of snow_depth",
+}
 _CHUNK = 512
 
 
 @contextmanager
 def netcdf_writer(
-    path: Path, grid: Grid, times: Array, long_names: Mapping[str, str], tags: Mapping[str, str]
+    path: Path,
+    grid: Grid,
+    times: Array | None,
+    long_names: Mapping[str, str],
+    tags: Mapping[str, str],
 ) -> Iterator[Callable[[int, Array, Window], None]]:
     """Variables in metres, and `status`, for the spans from the first of `times` to each other.
 
-    It yields `write(step, planes, window)`, with a plane for each of `long_names`.
+    It yields `write(step, planes, window)`, with a plane for each of `long_names`. With no `times`
+    it is a single map, and `step` is ignored.
     """
-    if not grid.transform.is_rectilinear or not grid.transform.a:
+    if not grid.is_upright:
         raise OutputError("NetCDF cannot hold a rotated grid. Warp the rasters to north-up first.")
     try:
         with h5netcdf.File(path, "w") as file:
             _describe(file, Conventions="CF-1.10", source="snowdepth", **tags)
-            file.dimensions = {"time": len(times) - 1, "y": grid.height, "x": grid.width, "ends": 2}
-            _add_times(file, times)
-            _add_grid(file, grid)
+            file.dimensions = {"y": grid.height, "x": grid.width}
+            if times is not None:
+                file.dimensions.update({"time": len(times) - 1, "ends": 2})
+                _add_times(file, times)
+            for name, (dims, data, attributes) in grid_variables(grid).items():
+                _describe(file.create_variable(name, dims, data=data), **attributes)
             variables = [_add_variable(file, grid, *each) for each in long_names.items()]
 
             def write(step: int, planes: Array, window: Window) -> None:
+                place = window.toslices() if times is None else (step, *window.toslices())
                 for variable, plane in zip(variables, planes, strict=True):
-                    variable[step, *window.toslices()] = plane.astype(variable.dtype)
+                    variable[place] = plane.astype(variable.dtype)
 
             yield write
     except (OSError, RuntimeError) as error:
@@ -51,22 +68,27 @@ def netcdf_writer(
 
 
 def _add_variable(file: Any, grid: Grid, name: str, long_name: str) -> Any:
-    is_status = name == "status"
+    is_status, axes = name == "status", slice(0 if "time" in file.dimensions else 1, None)
     variable = file.create_variable(
         name,
-        ("time", "y", "x"),
+        ("time", "y", "x")[axes],
         np.uint8 if is_status else np.float32,
         fillvalue=None if is_status else np.nan,
-        chunks=(1, min(_CHUNK, grid.height), min(_CHUNK, grid.width)),
+        chunks=(1, min(_CHUNK, grid.height), min(_CHUNK, grid.width))[axes],
         compression="gzip",
         compression_opts=1,
         shuffle=True,
     )
+    # By `coordinates`, xarray keeps the CRS with each variable.
+    place = {"grid_mapping": MAPPING, "coordinates": MAPPING}
+    _describe(variable, **variable_attributes(name, long_name), **place)
+    return variable
+
+
+def variable_attributes(name: str, long_name: str) -> dict[str, Any]:
     codes = np.arange(len(STATUS_NAMES), dtype=np.uint8)
     flags = {"flag_values": codes, "flag_meanings": " ".join(STATUS_NAMES)}
-    kind: dict[str, Any] = flags if is_status else {"units": "m"}
-    _describe(variable, long_name=long_name, grid_mapping=_MAPPING, **kind)
-    return variable
+    return {"long_name": long_name, **{"status": flags, REASON: {}}.get(name, {"units": "m"})}
 
 
 def _add_times(file: Any, times: Array) -> None:
@@ -80,10 +102,14 @@ def _add_times(file: Any, times: Array) -> None:
     file.create_variable("time_bounds", ("time", "ends"), data=spans)
 
 
-def _add_grid(file: Any, grid: Grid) -> None:
-    """GDAL knows CF's words for every CRS, so they are taken from a tiny file of its own."""
+def grid_variables(grid: Grid) -> dict[str, tuple[tuple[str, ...], Array, dict[str, Any]]]:
+    """The dimensions, values and attributes of x, y and the CRS.
+
+    GDAL knows CF's words for every CRS, so they are taken from a tiny file of its own.
+    """
+    transform = grid.transform
     with TemporaryDirectory() as folder, rasterio.MemoryFile() as memory:
-        place = {"crs": grid.crs, "transform": grid.transform, "height": 2, "width": 2}
+        place = {"crs": grid.crs, "transform": Affine.scale(0.5, -0.5), "height": 2, "width": 2}
         with memory.open(driver="GTiff", count=1, dtype="uint8", **place) as tiny:
             rasterio.shutil.copy(
                 tiny, copy := Path(folder, "tiny.nc"), driver="netCDF", format="NC4"
@@ -93,13 +119,14 @@ def _add_grid(file: Any, grid: Grid) -> None:
             mapping, y, x = (
                 dict(model[x].attrs) for x in (band.attrs["grid_mapping"], *band.dimensions)
             )
-    transform = grid.transform
     mapping["GeoTransform"] = " ".join(map(repr, transform.to_gdal()))
-    _describe(file.create_variable(_MAPPING, (), np.int32), **mapping)
-    centres = transform.c + transform.a * (np.arange(grid.width) + 0.5)
-    _describe(file.create_variable("x", ("x",), data=centres), **x | {"axis": "X"})
-    centres = transform.f + transform.e * (np.arange(grid.height) + 0.5)
-    _describe(file.create_variable("y", ("y",), data=centres), **y | {"axis": "Y"})
+    across = transform.c + transform.a * (np.arange(grid.width) + 0.5)
+    down = transform.f + transform.e * (np.arange(grid.height) + 0.5)
+    return {
+        MAPPING: ((), np.array(0, np.int32), mapping),
+        "x": (("x",), across, x | {"axis": "X"}),
+        "y": (("y",), down, y | {"axis": "Y"}),
+    }
 
 
 def _describe(holder: Any, **attributes: Any) -> None:

@@ -29,7 +29,7 @@ def read_arrow(body: bytes, is_file: bool, limits: Limits) -> Table:
         table = reader.read_all()
         _check_ended(source, is_file)
         _check_cells(table, size, limits)
-        return _table(with_index_column(table, 0, table.num_rows), Format.ARROW, is_file)
+        return from_arrow(with_index_column(table, 0, table.num_rows), Format.ARROW, is_file)
 
 
 def read_parquet(body: bytes, limits: Limits) -> Table:
@@ -39,7 +39,7 @@ def read_parquet(body: bytes, limits: Limits) -> Table:
         _check_not_joined(pa.BufferReader(body), b"PAR1")
         table = open_within(body, limits).read(use_threads=False)
         _check_cells(table, 0, limits)
-        return _table(with_index_column(table, 0, table.num_rows), Format.PARQUET)
+        return from_arrow(with_index_column(table, 0, table.num_rows), Format.PARQUET)
 
 
 def _check_cells(table: pa.Table, size: float, limits: Limits) -> None:
@@ -118,7 +118,7 @@ def _blocks(
     gathered: list[pa.RecordBatch] = []
 
     def block() -> Table:
-        table = _table(
+        table = from_arrow(
             with_index_column(pa.Table.from_batches(gathered, schema), done, all_rows),
             format,
             is_file,
@@ -138,7 +138,7 @@ def _blocks(
         yield block()
 
 
-def _table(table: pa.Table, format: Format, is_file: bool = False) -> Table:
+def from_arrow(table: pa.Table, format: Format, is_file: bool = False) -> Table:
     # Each chunk costs Python calls later on, so crumbs are joined here.
     if table.num_columns and table.column(0).num_chunks > 1 + table.num_rows // 4096:
         table = table.combine_chunks()
