@@ -1,99 +1,77 @@
-"""Score any depth map against field measurements."""
+"""Score any map of depth or SWE against field points, or against a raster."""
 
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Unpack
 
-import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from snowdepth.arrays import Array
-from snowdepth.features.quantities import quantity
-from snowdepth.inference.ground import Ground
-from snowdepth.inference.origin import TrainingGround
-from snowdepth.scenes.answering import GROUND_TAG, ground_grid
+from snowdepth.atomic import atomic_output
+from snowdepth.errors import OutputError
+from snowdepth.features.quantities import TARGET
 from snowdepth.scenes.errors import SceneError
-from snowdepth.scenes.layer import File, Layer
-from snowdepth.scenes.layer_checks import survey
-from snowdepth.scenes.points import PointOptions, Points, PointSource, place_points
-from snowdepth.scenes.readers.raster import (
-    band_names,
-    bounded_cache,
-    open_depths,
-    open_raster,
-    read_tags,
-)
-from snowdepth.scores import Scores, score, score_by_day
-
-_BOUNDS = ("lower", "upper")
+from snowdepth.scenes.layer import File
+from snowdepth.scenes.points import PointOptions, PointSource
+from snowdepth.scenes.readers.raster import bounded_cache
+from snowdepth.scenes.scoring.against_points import against_points
+from snowdepth.scenes.scoring.against_raster import against_raster
+from snowdepth.scenes.scoring.scored_map import ScoredMap
+from snowdepth.scores import Scores
+from snowdepth.wording import option
 
 
 class MapEvaluation(BaseModel):
-    """All but `training_ground` are of new ground: the points away from the model's own rows."""
+    """All but `training_ground` are of new ground: that away from the model's own rows."""
 
-    scores: Scores | None = Field(description="Null if every point is on the training ground")
-    scores_by_date: dict[str, Scores] = Field(description="Empty if the points have no dates")
+    quantity: str = Field(description="What was compared, such as snow_depth or swe_change")
+    scores: Scores | None = Field(description="Null if all of it is on the training ground")
+    scores_by_date: dict[str, Scores] = Field(description="Empty if there are no dates")
     interval_coverage: float | None = Field(description="Null if the map has no interval")
-    training_ground: Scores | None = Field(description="Flattering; null if no point is on it")
-    left_out: dict[str, int] = Field(description="Points, by reason")
+    training_ground: Scores | None = Field(description="Flattering; null if nothing is on it")
+    left_out: dict[str, int] = Field(description="Points or pixels, by reason")
+    picture: Path | None
     notes: list[str]
 
 
 def evaluate_map(
-    depth_map: File, points: PointSource, **point_options: Unpack[PointOptions]
+    depth_map: File,
+    points: PointSource | None = None,
+    *,
+    target: File | None = None,
+    picture: File | None = None,
+    overwrite: bool = False,
+    **point_options: Unpack[PointOptions],
 ) -> MapEvaluation:
-    """Compare each point with the pixel that it lies in. Bias is the map minus the points."""
+    """Compare a depth, change or season map with `points`, or with the raster `target`.
+
+    Bias is the map minus the measurements. `picture` is a PNG of the errors against a raster.
+    """
+    path = Path(picture).expanduser() if picture else None
+    if path and path.suffix.lower() != ".png":
+        raise OutputError(f"The picture is a PNG, so {path} must end in .png.")
     with bounded_cache(), ExitStack() as stack:
-        depths = stack.enter_context(closing(open_depths(depth_map)))
-        layers = [depths]
-        names = band_names(depths.file)
-        if names[depths.band - 1] == depths.name and set(_BOUNDS) <= set(names):
-            layers += [stack.enter_context(closing(open_raster(b, depths.file))) for b in _BOUNDS]
-        placed = place_points(points, depths.grid, depths.file, **point_options)
-        survey(depths, depths.grid, depths)
-        pixels = placed.read(lambda window: np.array([layer.read(window) for layer in layers]))
-    mapped = np.abs(pixels[0]) <= quantity(depths.name).high
-    if not mapped.any():
-        raise SceneError(
-            f"{depths.file} has no depth at any of the {len(mapped):,} points that lie on it."
-        )
-    left_out = placed.left_out | ({} if mapped.all() else {"nodata in the map": (~mapped).sum()})
-    notes = placed.notes
-    seen = mapped & _on_training_ground(depths, placed, notes)
-    new = mapped & ~seen
-    if not new.any():
-        notes.append(
-            "Every point is on the ground that the model was trained on, so there is no fair "
-            "score. Use points from elsewhere, or the held-out scores on the model's card."
-        )
-    observed, (predicted, *bounds) = placed.depth[new], pixels[:, new]
-    if depths.provenance.simulated or placed.simulated:
-        notes.append("These scores rest on SIMULATED data, and say nothing about real snow.")
-    held = (bounds[0] <= observed) & (observed <= bounds[1]) if bounds and new.any() else None
+        if points is not None and target is None:
+            if path:
+                raise SceneError(f"{option('picture')} is for a raster's errors, not for points.")
+            found = against_points(ScoredMap(depth_map, stack), points, point_options)
+        elif target is not None and points is None:
+            if unused := [name for name, given in point_options.items() if given and name != "date"]:
+                raise SceneError(f"A raster takes no {option(unused[0])}.")
+            draft = stack.enter_context(atomic_output(path, overwrite=overwrite)) if path else None
+            mapped, measured = ScoredMap(depth_map, stack), ScoredMap(target, stack, is_target=True)
+            found = against_raster(mapped, measured, point_options.get("date"), draft)
+        else:
+            raise SceneError(f"Give one of {option('points')} and {option('target')}.")
+    # A percentage of a change, which may be of either sign, means nothing.
+    unset = {} if found.name in (TARGET, "swe") else {"mape": None}
+    new, seen = found.new.scores(), found.seen.scores()
     return MapEvaluation(
-        scores=score(observed, predicted) if new.any() else None,
-        training_ground=score(placed.depth[seen], pixels[0, seen]) if seen.any() else None,
-        scores_by_date=score_by_day(
-            observed, predicted, None if placed.days is None else placed.days[new]
-        ),
-        interval_coverage=None if held is None else float(held.mean()),
-        left_out=left_out,
-        notes=notes,
+        quantity=found.name,
+        scores=new and new.model_copy(update=unset),
+        training_ground=seen,
+        scores_by_date={day: each.model_copy(update=unset) for day, each in found.by_date.items()},
+        interval_coverage=found.new.coverage(),
+        left_out=+found.left_out,
+        picture=path,
+        notes=found.cautions(),
     )
-
-
-def _on_training_ground(depths: Layer, placed: Points, notes: list[str]) -> Array:
-    tags = read_tags(depths.file)
-    try:
-        record = TrainingGround.model_validate_json(tags.get(GROUND_TAG, ""))
-    except ValidationError:
-        record = None
-    if record and (cells := ground_grid(record, depths.grid)):
-        # A point that shares a pixel with a training row shares its answer.
-        positions = depths.grid.positions_on(cells, placed.columns, placed.rows)
-        return np.asarray(Ground(record).distance_at(*positions) <= depths.grid.spacing / 2)
-    if "model" in tags:
-        notes.append(
-            "The map does not say where its model was trained. Any points that lie there make "
-            "these scores too good."
-        )
-    return np.zeros(len(placed.depth), bool)

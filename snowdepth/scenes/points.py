@@ -1,4 +1,4 @@
-"""Depths measured in the field, and the pixels under them."""
+"""Snow measured in the field, and the pixels under them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from snowdepth.arrays import Array, Floats
 from snowdepth.errors import FeatureError, TableError
 from snowdepth.features.checks import check_columns
 from snowdepth.features.provenance import PREFIX, read_labels
-from snowdepth.features.quantities import TARGET, quantity
+from snowdepth.features.quantities import TARGET, find_column, quantity
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid, reproject_points
 from snowdepth.scenes.layer import File
@@ -28,6 +28,7 @@ from snowdepth.tables.output_columns import without_answers
 from snowdepth.tables.provenance import table_labels
 from snowdepth.tables.read import read_file
 from snowdepth.tables.table import Table
+from snowdepth.tables.values import read_values
 from snowdepth.wording import describe_place, option, quoted
 
 if TYPE_CHECKING:
@@ -52,11 +53,12 @@ class PointOptions(TypedDict, total=False):
 
 @dataclass
 class Points:
-    """The points that have a depth and lie on a grid."""
+    """The points that have a measurement and lie on a grid."""
 
     columns: Floats
     rows: Floats
-    depth: Floats
+    values: Floats
+    name: str  # of the quantity that was measured
     days: Array | None  # as 2021-02-01, or empty
     simulated: bool
     left_out: dict[str, int]
@@ -73,10 +75,12 @@ def place_points(
     raster: str,
     *,
     one_survey: bool = False,
+    quantities: Sequence[str] = (TARGET,),
     **options: Unpack[PointOptions],
 ) -> Points:
-    """Read a table of coordinates and depths, and place it on the grid of the file `raster`.
+    """Read a table of coordinates and snow, and place it on the grid of the file `raster`.
 
+    What is read is the first of `quantities` that the table has.
     With `one_survey`, points that are over a week apart are refused unless `date` chooses them.
     """
     if unknown := options.keys() - PointOptions.__annotations__.keys():
@@ -87,21 +91,22 @@ def place_points(
         from snowdepth.tables.dataframes import frame_table
 
         label, table = "the table of points", frame_table(source, with_index=True)
-    table = without_answers(table)
+    table = without_answers(table, quantities[0])
     labels, notes, date = table_labels(table), [], options.get("date")
     try:
         named = options.get("coordinate_columns") or ()
         pair, places, stated = read_places(table, options.get("points_crs"), named)
-        _, depth = read_depths(table, options.get("depth_column"), option("depth_column"))
+        name, values = _measurements(table, quantities, options.get("depth_column"))
         check_columns(places, pair)
-        days = read_days(table, options.get("date_column"), strict=one_survey or bool(date))
+        strict = one_survey or bool(date) or name != TARGET
+        days = read_days(table, options.get("date_column"), strict=strict)
         wanted = on_dates(days, date) if date else np.ones(table.rows, bool)
     except (FeatureError, TableError) as error:
         raise TableError(f"Cannot use {label} as field points. {error}") from error
     (x, y), placed = places, np.isfinite(places).all(axis=0)
-    measured = (depth >= 0) & (depth <= quantity(TARGET).high)
+    measured, what = is_possible(name, values), "depth" if name == TARGET else name
     if not (placed & measured).any():
-        raise TableError(f"No row of {label} has both coordinates and a possible depth.")
+        raise TableError(f"No row of {label} has both coordinates and a possible {what}.")
     if stated is None and len(recorded := labels.get(f"{PREFIX}crs", ())) == 1:
         stated = _parse_crs(*recorded)
     if stated is None:
@@ -126,7 +131,7 @@ def place_points(
     faults = {
         "another date": ~wanted,
         "no coordinates": wanted & ~placed,
-        "missing or impossible depth": wanted & placed & ~measured,
+        f"missing or impossible {what}": wanted & placed & ~measured,
         "outside the raster": wanted & placed & measured & ~inside,
     }
     left_out = {reason: int(which.sum()) for reason, which in faults.items() if which.any()}
@@ -137,7 +142,29 @@ def place_points(
     if one_survey and days is not None and not date:
         check_one_survey(days, label)
     simulated = read_labels(labels).simulated
-    return Points(columns[usable], rows[usable], depth[usable], days, simulated, left_out, notes)
+    columns, rows, values = columns[usable], rows[usable], values[usable]
+    return Points(columns, rows, values, name, days, simulated, left_out, notes)
+
+
+def is_possible(name: str, values: Array) -> Array:
+    """Which measurements of this quantity could be true."""
+    if name == TARGET:
+        return (values >= 0) & (values <= quantity(TARGET).high)
+    # A pillow with no snow reads a little below zero, and NRCS writes -99.9 for no reading.
+    return np.isfinite(values) & (values > (-0.05 if name == "swe" else -np.inf))
+
+
+def _measurements(table: Table, quantities: Sequence[str], asked: str | None) -> tuple[str, Floats]:
+    if TARGET in quantities:
+        return TARGET, read_depths(table, asked, option("depth_column"))[1]
+    name = next((each for each in quantities if find_column(table.names, each)), None)
+    if asked or not name:
+        raise TableError(
+            f"The map is not of snow depth, so it is scored against a column named "
+            f"{' or '.join(quantities)}, with no {option('depth_column')}. The table has: "
+            f"{quoted(table.names)}."
+        )
+    return name, read_values(table, (name,))[0]
 
 
 def _why_apart(grid: Grid, columns: Floats, rows: Floats, pair: tuple[str, str]) -> str:

@@ -120,7 +120,7 @@ def sample_scene(
             found.notes += placed.notes
             found.simulated |= placed.simulated
             features = placed.read(lambda window: scene.read(window=window))
-            found.add(np.vstack([placed.columns, placed.rows, placed.depth, features]))
+            found.add(np.vstack([placed.columns, placed.rows, placed.values, features]))
         rows, names = _with_derived(scene, found.kept(), derive)
         rows = found.complete(rows, names)
         if not rows.size:

@@ -1,0 +1,1 @@
+"""The parts of scoring a map: against points, or against a raster."""
