@@ -21,9 +21,9 @@ from snowdepth.progress import no_progress
 from snowdepth.scenes.readers.raster import open_raster
 from snowdepth.scenes.simulation.fields import Field, places, simulated_grid
 from snowdepth.scenes.simulation.landscape import Landscape
+from snowdepth.scenes.snow_maps import SnowMap
 from snowdepth.scenes.writers.geotiff import geotiff_writer
 from snowdepth.scenes.zones import estimate
-from snowdepth.scenes.zones.maps import SnowMap
 from snowdepth.scenes.zones.outlines import Zone
 from snowdepth.scenes.zones.sweep import tally_zones
 from snowdepth.scenes.zones.tally import Tallier

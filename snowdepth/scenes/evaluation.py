@@ -55,7 +55,7 @@ def evaluate_map(
                 raise SceneError(f"{option('picture')} is for a raster's errors, not for points.")
             found = against_points(ScoredMap(depth_map, stack), points, point_options)
         elif target is not None and points is None:
-            if unused := [name for name, given in point_options.items() if given and name != "date"]:
+            if unused := [x for x, given in point_options.items() if given and x != "date"]:
                 raise SceneError(f"A raster takes no {option(unused[0])}.")
             draft = stack.enter_context(atomic_output(path, overwrite=overwrite)) if path else None
             mapped, measured = ScoredMap(depth_map, stack), ScoredMap(target, stack, is_target=True)

@@ -69,6 +69,15 @@ def test_training_ground_is_never_the_headline_of_a_map(lakes):
     assert "no fair score" in result["notes"][-1]
 
 
+def test_a_raster_is_split_into_the_same_ground_as_its_pixels_are(lakes, real_data):
+    folder, rows, _, _ = lakes
+    points = snowdepth.evaluate_map(folder / "map.tif", rows)
+    raster = snowdepth.evaluate_map(folder / "map.tif", target=real_data("lakes/depth.tif"))
+    for ground in ("scores", "training_ground"):
+        ours, theirs = (getattr(each, ground).model_dump() for each in (raster, points))
+        assert ours == pytest.approx(theirs, rel=1e-3)
+
+
 def test_a_table_says_when_it_is_training_ground(lakes):
     folder, rows, middle, _ = lakes
 

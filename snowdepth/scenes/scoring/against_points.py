@@ -1,13 +1,14 @@
 """Compare each point with the pixel that it lies in, on its own date."""
 
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.features.quantities import TARGET, quantity
+from snowdepth.features.quantities import quantity
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import Layer
 from snowdepth.scenes.points import PointOptions, Points, PointSource, place_points
@@ -37,8 +38,8 @@ def against_points(mapped: ScoredMap, source: PointSource, options: PointOptions
             parts.append(read_at(partial(_read, layers), placed.columns[which], placed.rows[which]))
     pixels = np.hstack(parts)
     pixels[0, np.abs(pixels[0]) > quantity(mapped.name).high] = np.nan
-    at, which, observed = zip(*pairings, strict=True)
-    points, values = np.concatenate(which), np.concatenate(observed)
+    at, groups, observed = zip(*pairings, strict=True)
+    points, values = np.concatenate(groups), np.concatenate(observed)
     is_seen = np.zeros(len(points), bool)
     if ground := mapped.training_ground(notes):
         cells, holds = ground
@@ -47,7 +48,7 @@ def against_points(mapped: ScoredMap, source: PointSource, options: PointOptions
     found.check(mapped.file, "points that lie on it")
     days = None if placed.days is None else placed.days[points][new]
     if is_dated:
-        days = mapped.days[list(at)].astype(str).repeat(list(map(len, which)))[new]
+        days = mapped.days[list(at)].astype(str).repeat(list(map(len, groups)))[new]
     found.by_date = score_by_day(values[new], pixels[0, new], days)
     if "verdict" in mapped.tags:
         notes.append(
@@ -65,9 +66,10 @@ def _pairings(
     mapped: ScoredMap, placed: Points, steps: list[int], left_out: Counter[str]
 ) -> list[_Pairing]:
     values, is_reading = placed.values, placed.name != mapped.name
-    days = None if placed.days is None or mapped.name == TARGET else placed.days.astype("M8[D]")
-    if days is not None and np.isnat(days).all():
-        days = None
+    days = None
+    if placed.days is not None and (placed.days != "").any():
+        with suppress(ValueError):  # a table of depths may have days that are not dates
+            days = placed.days.astype("M8[D]")
     if is_reading:
         values = _since(mapped.first_day, placed, days)
         if np.isnan(values).all() and mapped.has_total:
@@ -84,7 +86,8 @@ def _pairings(
             placed.notes.append(f"SWE is taken as its change since {mapped.first_day}.")
     if days is None or np.isnat(mapped.days).any():
         if len(steps) > 1:
-            placed.notes.append(f"The points have no dates, so are taken as of {mapped.days[steps[-1]]}.")
+            last = mapped.days[steps[-1]]
+            placed.notes.append(f"The points have no dates, so they are taken as of {last}.")
         return [(steps[-1], np.arange(len(values)), values)]
     pairings, places = [], _places(placed)
     for step in steps:
@@ -98,7 +101,9 @@ def _pairings(
             f"No point is within a day of the dates of {mapped.file}: {mapped.listed_days}."
         )
     used = len(np.unique(np.concatenate([which for _, which, _ in pairings])))
-    left_out["another date"] += max(0, len(values) - used - left_out["no reading at the first pass"])
+    left_out["another date"] += max(
+        0, len(values) - used - left_out["no reading at the first pass"]
+    )
     return pairings
 
 
@@ -118,6 +123,8 @@ def _since(first_day: np.datetime64, placed: Points, days: Array | None) -> Floa
     """Each reading less that of its place on the first day. NaN if there was none."""
     places = _places(placed)
     first = np.empty(0, int) if days is None else _nearest(first_day, days, places)
-    sums, counts = (np.bincount(places[first], x, len(places)) for x in (placed.values[first], None))
+    sums, counts = (
+        np.bincount(places[first], x, len(places)) for x in (placed.values[first], None)
+    )
     change: Floats = placed.values - (sums / np.where(counts, counts, np.nan))[places]
     return change

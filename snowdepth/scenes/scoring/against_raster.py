@@ -1,4 +1,4 @@
-"""Compare a map with a raster of measurements, a window at a time, on the coarser of their grids."""
+"""Compare a map with a raster of measurements, by windows, on the coarser of their grids."""
 
 import re
 from contextlib import suppress
@@ -82,7 +82,7 @@ def against_raster(
 
 
 def _step(mapped: ScoredMap, target: ScoredMap, date: str | None, notes: list[str]) -> int:
-    """That of the date which the caller, the target's tags or its file's name gives, or the last."""
+    """That of the date which the caller, the target's tags or its name gives, or the last."""
     if np.isnat(mapped.days).any():
         if date:
             raise SceneError(f"{mapped.file} has no dates, so leave out {option('date')}.")
@@ -125,4 +125,6 @@ def _cropped(grid: Grid, other: Grid) -> Grid:
         return grid
     ends = np.array([np.floor(places.min(axis=1)) - 1, np.ceil(places.max(axis=1)) + 1])
     (left, top), (right, bottom) = ends.clip(0, (grid.width, grid.height)).astype(int).tolist()
-    return Grid(grid.crs, grid.transform @ Affine.translation(left, top), bottom - top, right - left)
+    return Grid(
+        grid.crs, grid.transform @ Affine.translation(left, top), bottom - top, right - left
+    )

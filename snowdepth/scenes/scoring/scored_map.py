@@ -22,7 +22,7 @@ from snowdepth.scenes.layer import File, Layer
 from snowdepth.scenes.readers.raster_source import open_dataset, split_band
 from snowdepth.scenes.snow_maps import LABELS, SnowMap, held_names
 
-NO_DAY = np.datetime64("NaT", "D")
+NO_DAY: np.datetime64 = np.datetime64("NaT", "D")
 
 
 class ScoredMap:

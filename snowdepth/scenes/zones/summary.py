@@ -17,8 +17,8 @@ from snowdepth.scenes.layer import File
 from snowdepth.scenes.layer_checks import survey
 from snowdepth.scenes.readers.raster import bounded_cache, open_raster
 from snowdepth.scenes.readers.raster_source import split_band
+from snowdepth.scenes.snow_maps import LABELS, SnowMap
 from snowdepth.scenes.zones import estimate
-from snowdepth.scenes.zones.maps import LABELS, SnowMap
 from snowdepth.scenes.zones.outlines import Zone, read_zones
 from snowdepth.scenes.zones.sweep import tally_zones
 from snowdepth.scenes.zones.tally import BLOCKS, Tallier

@@ -11,8 +11,8 @@ from snowdepth.features.quantities import quantity
 from snowdepth.kernels.jit import kernel
 from snowdepth.scenes.layer import Layer
 from snowdepth.scenes.resampling import read_onto
+from snowdepth.scenes.snow_maps import SnowMap
 from snowdepth.scenes.zones.footprint import Footprint, pixel_areas
-from snowdepth.scenes.zones.maps import SnowMap
 
 # A zone is cut into this many blocks along its longer side.
 ACROSS = 24

@@ -41,7 +41,7 @@ class SnowMap:
             given, rest = "", os.fspath(source)
         self.file, chosen = split_band(rest)
         with remote_access(self.file), open_dataset(self.file) as dataset:
-            names, tags = _band_names(dataset), dataset.tags()
+            names, tags = held_names(dataset), dataset.tags()
             is_variables = dataset.driver == "netCDF"
         if chosen and chosen.isdecimal() and not is_variables:
             chosen = dict(enumerate(names, 1)).get(int(chosen)) or chosen
@@ -113,7 +113,7 @@ class SnowMap:
         return values, half_widths, unbounded | (status[0] != Status.OK) if status else unbounded
 
 
-def _band_names(dataset: DatasetReader) -> list[str]:
+def held_names(dataset: DatasetReader) -> list[str]:
     if not dataset.count:
         inside = dataset.tags(ns="SUBDATASETS")
         return [text.rpartition(":")[2] for key, text in inside.items() if key.endswith("_NAME")]
