@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 # Jupyter would otherwise typeset whatever stands between two dollar signs.
 _NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
-_LEFT = 'style="text-align: left; vertical-align: top"'
+_LEFT = 'style="text-align: left; vertical-align: top; padding-right: 1em"'
 
 
 class Displayed(BaseModel):

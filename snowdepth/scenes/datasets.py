@@ -98,13 +98,11 @@ def _answer_window(
         values, situation = work.read(asked)
         answers = work.model.answer(values, situation, extrapolate=work.extrapolate, threads=1)
         more = work.model.explain(values, answers, situation) if REASON in record.names else {}
-        records: Array = _records(record, answers, more).reshape(asked.height, asked.width)
-        return records.take(rows - rows[0], axis=0).take(columns - columns[0], axis=1)
+        records = _records(record, answers, more).reshape(asked.height, asked.width)
+        return np.asarray(records[np.ix_(rows - rows[0], columns - columns[0])])
 
-    whole, parts = (
-        np.empty((window.height, window.width), record),
-        subdivide(window, *[_WINDOW] * 2),
-    )
+    whole = np.empty((window.height, window.width), record)
+    parts = subdivide(window, _WINDOW, _WINDOW)
     with on_threads(answer, parts, threads=threads) as results:
         for part, records in zip(parts, results, strict=True):
             top, left = part.row_off - window.row_off, part.col_off - window.col_off

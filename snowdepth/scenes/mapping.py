@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _BAND_UNITS = dict(zip(Answers._fields, ("m", "m", "m", ""), strict=True))
-# A model withholds half of this share even of ground like its own, which needs no note.
+# A model withholds about half this share even on its own ground, so less needs no note.
 _NOTABLE_SHARE = 0.01
 
 
