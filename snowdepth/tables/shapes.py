@@ -21,7 +21,7 @@ _SAMPLE_ROWS = 100
 
 def import_shapely() -> Any:
     try:
-        import shapely  # type: ignore[import-untyped, unused-ignore]
+        import shapely
     except ImportError as error:
         raise MissingExtraError("Reading a column of shapes", "geo") from error
     return shapely

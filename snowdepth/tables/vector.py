@@ -15,7 +15,7 @@ VECTOR_SUFFIXES = (".gpkg", ".shp", ".fgb")
 def read_vector(path: Path) -> Table:
     """The file's one layer of points, with its shapes as WKT."""
     try:
-        import pyogrio  # type: ignore[import-untyped, unused-ignore]
+        import pyogrio
     except ImportError as error:
         raise MissingExtraError(f"Reading {path.name}", "geo") from error
     unreadable = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, pa.ArrowException)

@@ -65,7 +65,7 @@ def open_gunw(path: Path, elevation: Layer | None) -> Product:
     if len(regions) > 1:
         notes.append(
             f"{path} was unwrapped in {len(regions)} separate regions, whose phases can differ by "
-            "multiples of 2 pi. Train on depths from every region that you will use."
+            "multiples of 2 pi. Each is given its own offset."
         )
     if elevation is None:
         which = "incidence and the troposphere" if "troposphere" in screens else "incidence"

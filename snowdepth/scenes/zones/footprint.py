@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 import orjson
-import shapely  # type: ignore[import-untyped, unused-ignore]
+import shapely
 from affine import Affine
-from exactextract import exact_extract  # type: ignore[import-untyped, unused-ignore]
-from exactextract.raster import NumPyRasterSource  # type: ignore[import-untyped, unused-ignore]
+from exactextract import exact_extract
+from exactextract.raster import NumPyRasterSource
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array, Floats

@@ -10,8 +10,8 @@ import numpy as np
 import orjson
 import pandas as pd
 import pyarrow as pa
-import pyogrio  # type: ignore[import-untyped, unused-ignore]
-import shapely  # type: ignore[import-untyped, unused-ignore]
+import pyogrio
+import shapely
 from affine import Affine
 from pyarrow import parquet
 from rasterio import features
