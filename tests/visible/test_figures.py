@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import matplotlib
 import numpy as np
@@ -103,6 +104,36 @@ def test_a_wild_prediction_is_counted_and_rows_never_held_out_are_not(manifest):
     drawn = plot(accuracy.predicted_against_observed, inputs)
     assert drawn.figure.axes[0].get_ylim()[1] < 5
     assert "498 rows" in drawn.caption and "beyond the axes (1)" in drawn.caption
+
+
+def test_models_of_one_table_share_their_axes(manifest):
+    good = simulated_inputs(manifest)
+    flat = 1.5 + (good.held_out - 1.5) / 3
+    poor = replace(good, held_out=flat, lower=flat - 0.6, upper=flat + 0.6)
+    for draw in (
+        accuracy.predicted_against_observed,
+        accuracy.residuals,
+        accuracy.coverage_by_depth,
+    ):
+        one, other = (plot(draw, each).figure.axes for each in (good, poor))
+        ticked = [pair for pair in zip(one, other, strict=True) if len(pair[0].get_yticks())]
+        assert ticked and all(ours.axis() == theirs.axis() for ours, theirs in ticked)
+    failing = plot(accuracy.coverage_by_depth, replace(good, lower=good.upper))
+    assert failing.figure.axes[0].get_ylim()[0] < 0 and "these axes" not in failing.caption
+
+
+@pytest.mark.parametrize(
+    ("patience", "boosted", "kept"),
+    [(2, False, "epoch 2"), (0, False, "epoch 4"), (2, True, "round 3")],
+)
+def test_the_loss_curve_marks_what_was_kept(manifest, forest, patience, boosted, kept):
+    inputs = simulated_inputs(
+        manifest.model_copy(update={"recipe": {"patience": patience}}),
+        losses={"training": [4, 3, 2, 1], "validation": [4, 2, 3, 3]},
+        trees=export_forest(*forest) if boosted else None,
+    )
+    mark = plot(fitting.loss_curves, inputs).figure.axes[0].lines[-1]
+    assert mark.get_label().endswith(kept) and mark.get_xdata()[0] == int(kept[-1])
 
 
 def test_values_land_in_the_cells_that_the_axis_names():

@@ -14,6 +14,8 @@ INK, GREY, PALE = "#1b2733", "#66727e", "#e3e8ed"
 BLUE, ORANGE = "#1f6aa5", "#c8570b"
 # At this width, 10-point text is still legible when a figure is shrunk to fit a phone.
 WIDTH, HEIGHT = 5.0, 4.0  # inches
+# For the caption of a figure whose axes owe nothing to the model.
+SHARED_AXES = " Every model of this table has these axes."
 
 STYLE: dict[str, Any] = {
     "figure.dpi": 160,

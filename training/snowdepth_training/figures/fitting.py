@@ -6,7 +6,16 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from snowdepth_training.figures.canvas import BLUE, GREY, ORANGE, Plot, add_axes, new_figure
+from snowdepth.arrays import Floats
+from snowdepth_training.figures.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    SHARED_AXES,
+    Plot,
+    add_axes,
+    new_figure,
+)
 from snowdepth_training.figures.inputs import FigureInputs
 from snowdepth_training.figures.labels import Labels
 
@@ -18,8 +27,9 @@ def importances(inputs: FigureInputs, labels: Labels) -> Plot | None:
     if not shares:
         return None
     figure, left_out = _bars(shares, labels, "share of importance (%)", "{:.1f}%")
+    figure.axes[0].set_xlim(0, 100)
     caption = "How much the error grows when one feature is shuffled, as a share of the total."
-    return Plot(figure, "Permutation importances", caption + left_out)
+    return Plot(figure, "Permutation importances", caption + left_out + SHARED_AXES)
 
 
 def coefficients(inputs: FigureInputs, labels: Labels) -> Plot | None:
@@ -62,10 +72,13 @@ def loss_curves(inputs: FigureInputs, labels: Labels) -> Plot | None:
         return None
     figure = new_figure()
     axes = add_axes(figure, left=0.85)
+    first = 0 if inputs.trees else 1  # boosting's curves start before its first round
     for name, curve in curves.items():
         colour = BLUE if name == "training" else ORANGE
         marker = "o" if len(curve) <= 20 else ""
-        axes.plot(np.arange(len(curve)) + 1, curve, color=colour, label=name, marker=marker, ms=3)
+        axes.plot(
+            np.arange(len(curve)) + first, curve, color=colour, label=name, marker=marker, ms=3
+        )
     losses = np.concatenate(list(curves.values()))
     losses = losses[np.isfinite(losses)]
     is_steep = len(losses) > 0 and 0 < 8 * losses.min() < losses.max()
@@ -76,11 +89,25 @@ def loss_curves(inputs: FigureInputs, labels: Labels) -> Plot | None:
         axes.yaxis.set_minor_locator(NullLocator())
         axes.yaxis.set_major_formatter(FuncFormatter(lambda loss, _: f"{loss:g}"))
     step = "boosting round" if inputs.trees else "epoch"
+    kept = first + _kept(inputs, curves)
+    axes.axvline(kept, color=GREY, linewidth=1.2, linestyle="--", label=f"kept: {step} {kept}")
     axes.set(xlabel=step, ylabel=inputs.loss_label)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     axes.grid(axis="y")
-    axes.legend(loc="upper right")
+    axes.legend(loc="upper right", frameon=True, edgecolor="none", framealpha=1)
     caption = f"The loss after each {step}{', on a logarithmic scale' if is_steep else ''}."
     if "validation" in curves:
         caption += " A validation loss that rises while the training loss falls is overfitting."
+    if _goes_back(inputs):
+        caption += " A short last run on all the rows, not drawn, may follow the kept epoch."
     return Plot(figure, "Loss curves", caption)
+
+
+def _kept(inputs: FigureInputs, curves: Mapping[str, Floats]) -> int:
+    last = max(map(len, curves.values())) - 1
+    return last - int(np.nanargmin(curves["validation"][::-1])) if _goes_back(inputs) else last
+
+
+def _goes_back(inputs: FigureInputs) -> bool:
+    """A network with patience goes back to its last best epoch. All else keeps its last step."""
+    return not inputs.trees and bool(inputs.manifest.recipe.get("patience"))
