@@ -6,6 +6,7 @@ from playwright.sync_api import sync_playwright
 from snowdepth.features.provenance import Provenance
 from snowdepth.inference.manifest import TrainingData
 from tests.fakes import publish_fake
+from tests.live import live_server
 from tests.visible.simulated import MARKUP, ODD_NAMES, publish_with_figures
 
 OFFLINE = [
@@ -20,13 +21,14 @@ OFFLINE = [
 
 @pytest.fixture(scope="session")
 def models(tmp_path_factory):
-    """`plain` (the default; 0.5 m in version 1 and 1 m in 2), `deep` (2 m), and `odd`."""
+    """`plain` (the default; 0.5 m in version 1 and 1 m in 2), `deep` (2 m), `hill` and `odd`."""
     path = tmp_path_factory.mktemp("visible") / "models"
-    publish_fake(path, "plain", depth=0.5)
+    first = publish_fake(path, "plain", depth=0.5)
     publish_with_figures(path, "plain", notes=["Holds for one scene."])
+    worse = first.scores.model_copy(update={"rmse": 0.2})  # than on its random split
     losses = {"training": [0.9, 0.2, 0.1], "validation": [0.8, 0.3, 0.2]}
     publish_with_figures(
-        path, "deep", {"losses": losses}, depth=2.0, notes=["Holds for one scene."]
+        path, "deep", {"losses": losses}, depth=2.0, notes=["Holds for one scene."], scores=worse
     )
     publish_with_figures(
         path,
@@ -38,8 +40,35 @@ def models(tmp_path_factory):
         scene=Provenance(simulated=True, sensor=MARKUP),
         data=TrainingData(name=MARKUP, sha256="1" * 64, rows=9, dropped={MARKUP: 2}, credit=MARKUP),
     )
+    publish_fake(
+        path,
+        "hill",
+        depth=3.0,
+        centre={"incidence_angle": 0.8, "elevation": 3048.0},
+        data=TrainingData(name="hills", sha256="2" * 64, rows=9, dropped={}),
+    )
     (path / "default").write_text("plain")
     return path
+
+
+@pytest.fixture(scope="session")
+def server(models):
+    with live_server(models) as server:
+        yield server
+
+
+@pytest.fixture
+def proxied(page, server):
+    """The page's address behind a proxy, which serves nothing outside its prefix."""
+
+    def proxy(route):
+        if "/snow/" in route.request.url:
+            route.continue_(url=route.request.url.replace("/snow/", "/"))
+        else:
+            route.abort()
+
+    page.route(f"{server.url}/**", proxy)
+    return f"{server.url}/snow/"
 
 
 # Playwright keeps an event loop running in this thread, so it must not outlive a test module.

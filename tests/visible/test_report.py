@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from playwright.sync_api import expect
 
 from snowdepth.cli.main import root
+from tests.visible.browsing import PHONE, check_fits_a4
 from tests.visible.simulated import MARKUP, ODD_NAMES
 
 
@@ -52,6 +53,18 @@ def test_models_stand_side_by_side_and_share_what_is_the_same(open_report):
     expect(page.locator("#scores .warning")).to_contain_text("different rows or folds")
 
 
+def test_it_opens_with_its_limits_and_prints_whole(open_report, page):
+    page.set_viewport_size(PHONE)
+    open_report("plain", "deep")
+    scope = page.locator("#scope")
+    expect(scope).to_be_in_viewport(ratio=1)
+    expect(scope).to_contain_text("trained on (2020-02-01 to 2020-02-12)")
+    expect(scope).to_contain_text("snowdepth train")
+    expect(page.locator("#scores")).to_contain_text("The random split flatters deep@1, as")
+    expect(page.locator("figure.wide")).to_have_count(1)
+    check_fits_a4(page)
+
+
 def test_odd_names_stay_text_and_fit_a_phone(open_report, page):
     page.set_viewport_size({"width": 360, "height": 740})
     open_report("odd")
@@ -67,7 +80,10 @@ def test_refusals_leave_the_output_alone(models, tmp_path):
     output = tmp_path / "report.html"
     output.write_text("mine")
     assert "--overwrite" in report(models, output, "plain").stderr
-    assert "The models are: deep, odd, plain" in report(models, output, "no", "--overwrite").stderr
+    assert (
+        "The models are: deep, hill, odd, plain"
+        in report(models, output, "no", "--overwrite").stderr
+    )
     damaged = shutil.copytree(models, tmp_path / "damaged")
     (damaged / "deep/1/matrix.png").write_bytes(b"cut short")
     assert "matrix.png" in report(damaged, output, "deep", "--overwrite").stderr

@@ -3,14 +3,20 @@
 import mimetypes
 from typing import Annotated
 
+import numpy as np
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
 from snowdepth.errors import UnknownModelError
+from snowdepth.features.quantities import TARGET, quantity
 from snowdepth.inference.evaluation import Evaluation, evaluate
-from snowdepth.inference.manifest import Manifest
+from snowdepth.inference.manifest import Manifest, TrainingData
 from snowdepth.scores import Scores
 from snowdepth.tables.formats import Limits
+from snowdepth.tables.named_columns import read_depths
+from snowdepth.tables.output_columns import without_answers
+from snowdepth.tables.table import Table
+from snowdepth.wording import option
 from snowdepth_service.http.context import CurrentContext, CurrentService
 from snowdepth_service.http.jobs import read_table, run_on_body
 from snowdepth_service.http.openapi import (
@@ -36,6 +42,7 @@ class ModelSummary(BaseModel, extra="allow"):
     family: str
     features: list[str]
     scores: Scores
+    data: TrainingData = Field(description="Scores on different data cannot be ranked")
 
 
 class ModelList(BaseModel):
@@ -48,14 +55,24 @@ class ModelCard(Manifest):
     versions: list[int]
     default: bool = Field(description="Whether this name is the default")
     example: dict[str, float] = Field(description="A row whose answer is ok")
+    other_units: dict[str, dict[str, float]] = Field(
+        description="By feature, each unit that its name may end in, and the factor to its own"
+    )
     damaged: dict[str, str] = Field(description=_DAMAGED)
+
+
+class RowsEvaluation(Evaluation):
+    observed: list[float | None] | None = Field(
+        None, description="On request, each row's measured depth, m; null if it is unusable"
+    )
 
 
 @router.get("/models", summary="The models that are being served")
 async def list_models(service: CurrentService) -> ModelList:
     await service.until_warm()
     listing = service.catalog.listing
-    models = [ModelSummary(**each.model.manifest.summary()) for each in listing.current.values()]
+    manifests = [each.model.manifest for each in listing.current.values()]
+    models = [ModelSummary(**each.summary(), data=each.data) for each in manifests]
     return ModelList(default=listing.default, models=models, damaged=listing.damaged)
 
 
@@ -68,6 +85,10 @@ async def show_model(service: CurrentService, name: Reference) -> ModelCard:
         versions=listing.versions_of(served),
         default=listing.default == model.name,
         example=served.example,
+        other_units={
+            name: {unit: factor for unit, factor in quantity(name).units.items() if factor != 1}
+            for name in model.features
+        },
         damaged={
             reference: why
             for reference, why in listing.damaged.items()
@@ -106,7 +127,7 @@ async def show_drift(service: CurrentService, name: Reference) -> Drift:
 @router.post(
     "/models/{name}/evaluate",
     summary="Scores on rows whose snow_depth is known",
-    response_model=Evaluation,
+    response_model=RowsEvaluation,
     responses=BODY_REFUSALS,
     openapi_extra=TABLE_BODY,
 )
@@ -116,18 +137,30 @@ async def evaluate_model(
     extrapolate: Extrapolate = False,
     depth_column: Annotated[str | None, Query(description="Default: snow_depth or HS")] = None,
     date_column: Annotated[str | None, Query(description="Default: found by name")] = None,
+    observed: Annotated[bool, Query(description="Add the measured depths, to plot")] = False,
 ) -> Reply:
     """These rows are not counted towards drift."""
     served = await context.service.catalog.find(name)
 
     def job(body: bytes, limits: Limits) -> Reply:
+        table = read_table(context, body, limits)
         evaluation = evaluate(
             served.model,
-            read_table(context, body, limits),
+            table,
             extrapolate=extrapolate,
             depth_column=depth_column,
             date_column=date_column,
         )
+        if observed:
+            depths = _observed_depths(table, depth_column)
+            evaluation = RowsEvaluation(**dict(evaluation), observed=depths)
         return Reply(evaluation.model_dump_json().encode(), [JSON_TYPE, *served.headers])
 
     return await run_on_body(context, served, job)
+
+
+def _observed_depths(table: Table, column: str | None) -> list[float | None]:
+    """NaN, which is written as null, stands for a depth that is missing or impossible."""
+    depths = read_depths(without_answers(table), column, option("depth_column"))[1]
+    known = quantity(TARGET)
+    return list(np.where((known.low <= depths) & (depths <= known.high), depths, np.nan).tolist())

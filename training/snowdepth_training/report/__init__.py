@@ -43,7 +43,9 @@ def render_report(folder: ModelFolder, references: Sequence[str] = ()) -> str:
     )
     return templates.get_template("report.html").render(
         models=models,
-        notes=_group(models, lambda model: [model.holds_for, *model.notes]),
+        scopes=_group(models, lambda model: [model.holds_for]),
+        notes=_group(models, lambda model: model.notes),
+        flattered=[model for model in models if _is_flattered(model)],
         descriptions=_group(models, lambda model: [model.validation.description]),
         tables=_group(models, lambda model: [model.model_dump_json(include=_TABLE)]).values(),
         galleries=galleries(folder, manifests),
@@ -52,6 +54,11 @@ def render_report(folder: ModelFolder, references: Sequence[str] = ()) -> str:
         level=f"{LEVEL:.0%}",
         mape_floor=MAPE_FLOOR,
     )
+
+
+def _is_flattered(model: Manifest) -> bool:
+    random_split = model.validation.random_split
+    return random_split is not None and random_split.rmse < model.scores.rmse
 
 
 def _test_of(model: Manifest) -> tuple[object, ...]:

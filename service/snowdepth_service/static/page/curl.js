@@ -5,16 +5,25 @@ import { currentKey } from "./key.js";
 // Nothing is special between single quotes, and a single quote is written outside them.
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
-export function showCurl(path, body) {
+let shown = null;
+
+/** `question` has a path and a body, or is null while the form cannot be sent. */
+export function showCurl(question) {
+  shown = question;
+  byId("command").hidden = !question;
+  if (!question) return;
   const lines = [
-    `curl ${quoted(new URL(path, location.href).href)}`,
+    `curl ${quoted(new URL(question.path, location.href).href)}`,
     currentKey() && '-H "Authorization: Bearer $SNOWDEPTH_API_KEY"',
     "-H 'Content-Type: application/json'",
-    `-d ${quoted(body)}`,
+    `-d ${quoted(question.body)}`,
   ];
   byId("curl").textContent = lines.filter(Boolean).join(" \\\n  ");
+  byId("set-key").hidden = !currentKey();
   byId("copied").textContent = "";
 }
+
+document.addEventListener("keyentered", () => showCurl(shown));
 
 byId("copy").onclick = async () => {
   try {

@@ -4,7 +4,7 @@ export const byId = (id) => document.getElementById(id);
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.flat().filter((child) => child || child === 0));
+  node.append(...children.flat(Infinity).filter((child) => child || child === 0));
   return node;
 }
 
@@ -22,6 +22,20 @@ export function show(place, ...children) {
 
 export const quiet = (...text) => element("p", { class: "quiet" }, ...text);
 export const warning = (...text) => element("p", { class: "warning" }, ...text);
+export const note = (...text) => element("p", { class: "note" }, ...text);
+
+export const button = (text, onclick, attributes = {}) =>
+  Object.assign(element("button", { type: "button", ...attributes }, text), { onclick });
+
+/** Headline numbers, from an object of them by their labels. */
+export const tiles = (values) =>
+  element(
+    "dl",
+    { class: "tiles" },
+    Object.entries(values).map(([label, value]) =>
+      element("div", {}, element("dt", {}, label), element("dd", {}, value)),
+    ),
+  );
 
 /** The first cell of each row is its heading. A wide table scrolls, also by keyboard. */
 export function table(label, headings, rows) {

@@ -1,97 +1,81 @@
-// One measurement: a field for each feature, and the depth or why it was withheld.
-import { Latest, predictPath, requestJson } from "./api.js";
+// One measurement: its depth or why it was withheld, from the chosen model and then from the rest.
+import { predictPath, requestJson } from "./api.js";
+import { clearComparison, compare } from "./comparison.js";
 import { showCurl } from "./curl.js";
-import { byId, element, quiet, show, warning } from "./dom.js";
-import { fixed, range } from "./numbers.js";
+import { byId, element, note, quiet, warning } from "./dom.js";
+import { effects } from "./effects.js";
+import {
+  exampleNames,
+  fillExamples,
+  markFaults,
+  namesBeyondRange,
+  readValues,
+  showFields,
+} from "./fields.js";
+import { fixed } from "./numbers.js";
+import { Task } from "./task.js";
+import { forFields } from "./wording.js";
 
-const asking = new Latest();
+const asking = new Task(byId("answer"));
+const extrapolates = () => byId("row-extrapolate").checked;
 let card;
-let inputs = [];
+let models;
 
-export function showForm(chosen) {
-  // What was typed carries over to the next model, so that models can be compared.
-  const typed = new Map(
-    inputs.flatMap((input, index) =>
-      input.value === input.defaultValue ? [] : [[card.features[index].name, input.value]],
-    ),
-  );
-  card = chosen;
-  show(byId("fields"), card.features.map(field));
-  inputs = [...byId("fields").querySelectorAll("input")];
-  card.features.forEach(({ name }, index) => {
-    if (typed.has(name)) inputs[index].value = typed.get(name);
-  });
-  edited();
-}
-
-// A number field would turn a typed "0,85" into 85, and a phone's decimal keypad has no minus.
-function field(feature, index) {
-  const [id, hint] = [`feature-${index}`, `range-${index}`];
-  return element(
-    "div",
-    {},
-    element(
-      "label",
-      { for: id },
-      feature.name,
-      feature.unit && element("small", {}, ` (${feature.unit})`),
-    ),
-    element("input", {
-      id,
-      value: card.example[feature.name],
-      spellcheck: false,
-      "aria-describedby": hint,
-    }),
-    element("small", { id: hint }, `trained on ${range(feature)}`),
-  );
-}
-
-/** Anything but a plain number goes as it was typed, for the server to read or to explain. */
-function valueOf(input) {
-  const text = input.value.trim().replace("−", "-");
-  if (!text) return null;
-  return /^[-+.\de]+$/i.test(text) && Number.isFinite(Number(text)) ? Number(text) : text;
-}
-
-function question() {
-  // Spaced as people write it, which also lets the curl command wrap between features.
-  const members = card.features.map(
-    ({ name }, index) => `${JSON.stringify(name)}: ${JSON.stringify(valueOf(inputs[index]))}`,
-  );
-  return {
-    path: predictPath(card, byId("row-extrapolate").checked),
-    body: `{${members.join(", ")}}`,
-  };
-}
-
-function markFaults(names = []) {
-  card.features.forEach(({ name }, index) =>
-    inputs[index].setAttribute("aria-invalid", names.includes(name)),
-  );
+export function showForm(chosen, all) {
+  [card, models] = [chosen, all];
+  showFields(card);
+  refresh();
 }
 
 /** An answer is taken away as soon as it no longer belongs to what the form shows. */
 function edited() {
-  asking.cancel();
+  asking.clear();
+  clearComparison();
   markFaults();
-  show(byId("answer"));
-  const { path, body } = question();
-  showCurl(path, body);
+  const { body, faults } = readValues(card.features.map(({ name }) => name));
+  const path = predictPath(card, { explain: true, extrapolate: extrapolates() });
+  showCurl(faults.size ? null : { path, body });
+  return { path, body, faults };
 }
 
-function showAnswer({ snow_depth: depth, lower, upper, status }) {
-  const values = inputs.map(valueOf);
-  const beyond = card.features.filter(({ min, max }, at) => values[at] < min || values[at] > max);
-  let reason = beyond.map((each) => `It saw ${each.name} only from ${range(each)}.`).join(" ");
-  // Only the server knows the value of text such as "0,85".
-  if (!reason && values.every(Number.isFinite)) {
-    reason = "Each value is within its training range, but not this combination of them.";
-  }
+const steps = ({ path, body }) => [
+  ({ signal }) => requestJson(path, { signal, body, type: "application/json" }),
+  answer,
+  refusal,
+];
+
+/** Answers whatever can be answered, and makes no complaint about fields that are still empty. */
+function refresh() {
+  const question = edited();
+  if (question.faults.size) compare(card, models, extrapolates());
+  else asking.run(...steps(question));
+}
+
+function submit() {
+  const question = edited();
+  const { faults } = question;
+  const [job, ...outcomes] = steps(question);
+  const complain = () => {
+    throw Object.assign(new Error([...faults.values()].join(" ")), {
+      features: [...faults.keys()],
+    });
+  };
+  asking.runInView(faults.size ? complain : job, ...outcomes);
+}
+
+function refusal({ message, features }) {
+  markFaults(features);
+  return warning(forFields(message));
+}
+
+function answer(row) {
+  const { snow_depth: depth, lower, upper, status, reason } = row;
   const isOutside = status === "outside";
   const isWithheld = depth === null;
-  if (isOutside) markFaults(beyond.map(({ name }) => name));
-  show(
-    byId("answer"),
+  const examples = exampleNames();
+  if (isOutside) markFaults(namesBeyondRange());
+  compare(card, models, extrapolates(), row);
+  return [
     !isWithheld &&
       element(
         "p",
@@ -99,6 +83,7 @@ function showAnswer({ snow_depth: depth, lower, upper, status }) {
         element("strong", {}, `${fixed(depth, 2)} m`),
         element("span", {}, ` 90% interval ${fixed(lower, 2)} to ${fixed(upper, 2)} m`),
       ),
+    examples.length > 0 && note(`This uses example values, not yours, for ${examples.join(", ")}.`),
     isOutside &&
       warning(
         element(
@@ -106,25 +91,20 @@ function showAnswer({ snow_depth: depth, lower, upper, status }) {
           {},
           isWithheld ? "Withheld: " : "Extrapolated, so the interval may not hold: ",
         ),
-        `this is unlike anything the model was validated on. ${reason}`,
+        reason,
       ),
-    isWithheld &&
-      !byId("row-extrapolate").checked &&
-      quiet("Tick Extrapolate to get a number anyway."),
-  );
+    isWithheld && !extrapolates() && quiet("Tick Extrapolate to get a number anyway."),
+    !isWithheld && effects(card, row),
+  ];
 }
 
-byId("row").oninput = edited;
+byId("fields").oninput = edited;
+byId("row-extrapolate").onchange = refresh;
+byId("use-example").onclick = () => {
+  fillExamples();
+  submit();
+};
 byId("row").onsubmit = (event) => {
   event.preventDefault();
-  edited();
-  const { path, body } = question();
-  asking.run(
-    (signal) => requestJson(path, { signal, body, type: "application/json" }),
-    showAnswer,
-    (error) => {
-      markFaults(error.features);
-      show(byId("answer"), warning(error.message));
-    },
-  );
+  submit();
 };

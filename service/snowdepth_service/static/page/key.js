@@ -1,16 +1,9 @@
 // The API key: asked for when the server wants one, and kept for as long as the tab is open.
 import { byId } from "./dom.js";
+import { recall, remember } from "./storage.js";
 
-// Several servers may share an origin behind one proxy.
-const STORED_AS = `snowdepth key for ${location.pathname}`;
-let key = null;
+let key = recall("key");
 let asking = null;
-
-try {
-  key = sessionStorage.getItem(STORED_AS);
-} catch {
-  // A browser that blocks storage asks again after a reload.
-}
 
 export const currentKey = () => key;
 
@@ -24,11 +17,8 @@ export function askForKey() {
       event.preventDefault();
       key = byId("key").value.trim();
       dialog.close("entered");
-      try {
-        sessionStorage.setItem(STORED_AS, key);
-      } catch {
-        // As above.
-      }
+      remember("key", key);
+      document.dispatchEvent(new Event("keyentered"));
     };
     dialog.onclose = () => {
       asking = null;

@@ -1,60 +1,69 @@
-// Choosing a model, and handing its card to each part of the page.
-import { Latest, cardPath, requestJson } from "./api.js";
+// Choosing a model, and handing its card to each part of the page. The address holds the choice.
+import { cardPath, requestJson, withQuery } from "./api.js";
 import { showCard } from "./card.js";
-import { byId, element, show, warning } from "./dom.js";
+import { button, byId, element, show, warning } from "./dom.js";
 import { showForm } from "./form.js";
 import { showReport } from "./report.js";
+import { showScene } from "./scene.js";
+import "./stations.js";
+import { Task } from "./task.js";
 import { showUpload } from "./upload.js";
 
-const loading = new Latest();
+const loading = new Task(byId("trouble"));
 const option = (value) => element("option", { value }, String(value));
+let loaded;
 
-function complain(error, retry) {
-  const button = element("button", { type: "button" }, "Try again");
-  button.onclick = retry;
-  byId("chosen").hidden = true;
-  show(byId("trouble"), warning(error.message), button);
+function setModelParts(properties) {
+  for (const id of ["chosen", "report"]) Object.assign(byId(id), properties);
 }
 
-function choose(reference) {
+async function fetchChoice({ signal }) {
+  const listing = await requestJson("models", { signal });
+  const names = listing.models.map((model) => model.name);
+  if (!names.length) throw new Error("The server has no usable model.");
+  const linked = new URLSearchParams(location.search).get("model");
+  const reference = linked || (names.includes(listing.default) ? listing.default : names[0]);
+  signal.throwIfAborted();
+  show(byId("model"), names.map(option));
+  byId("model").value = reference.split("@")[0];
+  byId("choice").hidden = false;
+  return { models: listing.models, card: await requestJson(cardPath(reference), { signal }) };
+}
+
+function showChoice({ card, models }, signal) {
+  document.title = `${card.name}: snowdepth`;
+  show(byId("version"), card.versions.map(option));
+  byId("version").value = card.version;
+  byId("version").disabled = false;
+  setModelParts({ hidden: false, inert: false });
+  showCard(card, models);
+  showForm(card, models);
+  showUpload(card);
+  showScene(card);
+  showReport(card, signal);
+}
+
+function complain(error) {
+  setModelParts({ hidden: true });
+  show(byId("version"));
+  byId("version").disabled = true;
+  return [warning(error.message), button("Try again", load)];
+}
+
+function load() {
+  loaded = location.search;
   // Until the new card is here, the form would ask the old model under the new one's name.
-  byId("chosen").inert = true;
-  loading.run(
-    (signal) => requestJson(cardPath(reference), { signal }),
-    (card, signal) => {
-      history.replaceState(null, "", `?${new URLSearchParams({ model: reference })}`);
-      document.title = `${card.name}: snowdepth`;
-      show(byId("version"), card.versions.map(option));
-      byId("version").value = card.version;
-      show(byId("trouble"));
-      showCard(card);
-      showForm(card);
-      showUpload(card);
-      showReport(card, signal);
-      Object.assign(byId("chosen"), { hidden: false, inert: false });
-    },
-    (error) => complain(error, () => choose(byId("model").value)),
-  );
+  setModelParts({ inert: true });
+  loading.run(fetchChoice, showChoice, complain);
 }
 
-function start() {
-  loading.run(
-    (signal) => requestJson("models", { signal }),
-    (listing) => {
-      const names = listing.models.map((model) => model.name);
-      if (!names.length) throw new Error("The server has no usable model.");
-      const linked = new URLSearchParams(location.search).get("model");
-      const reference =
-        [linked, listing.default].find((each) => names.includes(each?.split("@")[0])) ?? names[0];
-      show(byId("model"), names.map(option));
-      byId("model").value = reference.split("@")[0];
-      byId("choice").hidden = false;
-      choose(reference);
-    },
-    (error) => complain(error, start),
-  );
+function choose(model) {
+  history.pushState(null, "", withQuery("", { model }));
+  load();
 }
 
 byId("model").onchange = () => choose(byId("model").value);
 byId("version").onchange = () => choose(`${byId("model").value}@${byId("version").value}`);
-start();
+// A link within the page is a step in the history too, and must not take the answers away.
+addEventListener("popstate", () => location.search !== loaded && load());
+load();

@@ -1,5 +1,5 @@
 // A model's scores, the statistics of its rows, and the figures that were stored with it.
-import { figurePath, request } from "./api.js";
+import { figurePath, referenceOf, request } from "./api.js";
 import { byId, element, quiet, show, table, warning } from "./dom.js";
 import { count, fixed, measured, percent } from "./numbers.js";
 
@@ -14,7 +14,10 @@ const WIDE = 1000; // pixels: a picture with more across needs a row to itself
 export function showReport(card, signal) {
   show(
     byId("report"),
-    element("h2", {}, "Report"),
+    element("h2", {}, `How ${referenceOf(card)} was validated`),
+    quiet(
+      `All of this is from ${card.data.name}, the model's own table, and none from your files.`,
+    ),
     element("div", { class: "columns" }, scores(card), statistics(card)),
     element(
       "div",
@@ -47,10 +50,16 @@ function scores({ scores: heldOut, validation }) {
     table("Scores", ["Validation", "RMSE (m)", "R²", "MAPE (%)", "MAE (m)", "Bias (m)"], rows),
     quiet(`Validation: ${validation.description}.`),
     validation.random_split &&
-      quiet("A random split flatters a model, as it puts neighbouring rows on both sides."),
+      quiet(
+        validation.random_split.rmse < heldOut.rmse
+          ? "The random split flatters the model, as it puts neighbouring rows on both sides."
+          : "The random split puts neighbouring rows on both sides, but scores no better here.",
+      ),
     quiet(
       `Held-out intervals are ${fixed(validation.interval_width, 2)} m wide on average, `,
-      `and ${percent(validation.outside_share)} of held-out rows were outside.`,
+      `and hold ${percent(validation.interval_coverage)} of the depths. `,
+      `${percent(validation.outside_share)} of held-out rows were unlike the training data, `,
+      "and would be withheld.",
     ),
   );
 }

@@ -1,101 +1,102 @@
-// A CSV file. The server reads it: once for JSON to summarise, and once for CSV to download.
-import { Latest, predictPath, request, requestJson } from "./api.js";
-import { byId, element, quiet, show, table, warning } from "./dom.js";
+// A CSV file. The server reads it: for its depths, for their scores, and again to download them.
+import { cardPath, predictPath, referenceOf, request, requestJson, withQuery } from "./api.js";
+import { byId, element, quiet, tiles, warning } from "./dom.js";
+import { acceptFiles, csvDownload, stemOf } from "./files.js";
 import { histogram } from "./histogram.js";
-import { count } from "./numbers.js";
+import { count, fixed, percent, signed } from "./numbers.js";
+import { scatter } from "./scatter.js";
+import { statusTable } from "./statuses.js";
+import { Task } from "./task.js";
+import { forControls } from "./wording.js";
 
-const MEANINGS = {
-  ok: "like the training data",
-  outside: "unlike the training data",
-  missing: "a feature is empty",
-  invalid: "a feature is impossible",
-};
-const summarising = new Latest();
-const downloading = new Latest();
+const summarising = new Task(byId("outcome"));
+const settings = () => ({ extrapolate: byId("table-extrapolate").checked });
+const refusal = (error) => warning(element("b", {}, `${file.name}: `), error.message);
+const isExtrapolated = ({ status, depth }) => status === "outside" && depth !== null;
 let card;
 let file;
 
 export function showUpload(chosen) {
   card = chosen;
-  byId("needs").textContent =
-    `It needs the columns ${card.features.map(({ name }) => name).join(", ")}.`;
-  summarise();
+  const names = card.features.map(({ name }) => name).join(", ");
+  byId("needs").textContent = `It needs the columns ${names}. With snow_depth too, it is scored.`;
+  if (file) summarising.run(send, outcome, refusal);
 }
 
-const path = () => predictPath(card, byId("table-extrapolate").checked);
-
-function summarise() {
-  if (!file) return;
-  downloading.cancel();
-  byId("download").disabled = true;
-  show(byId("download-status"));
-  show(byId("outcome"), quiet(`Sending ${file.name}…`));
-  summarising.run(
-    (signal) => requestJson(path(), { signal, body: file, type: "text/csv" }),
-    showOutcome,
-    (error) => show(byId("outcome"), warning(element("b", {}, `${file.name}: `), error.message)),
-  );
+async function send(options) {
+  const upload = { ...options, body: file, type: "text/csv" };
+  const evaluate = `${cardPath(referenceOf(card))}/evaluate`;
+  const response = await request(predictPath(card, settings()), upload);
+  const answers = await response.json();
+  const depths = [answers.snow_depth].flat();
+  const rows = [answers.status].flat().map((status, index) => ({ status, depth: depths[index] }));
+  // The server names the features at fault only in rows that it withholds.
+  const strict = rows.some(isExtrapolated) ? await request(predictPath(card), upload) : response;
+  return {
+    rows,
+    advice: decodeURIComponent(strict.headers.get("X-Withheld") ?? ""),
+    evaluation: await requestJson(
+      withQuery(evaluate, { ...settings(), observed: true }),
+      upload,
+    ).catch((error) => ({ error })),
+  };
 }
 
-function showOutcome(answers) {
-  const statuses = [answers.status].flat();
-  const depths = [answers.snow_depth].flat().filter((depth) => depth !== null);
-  const rows = Object.entries(MEANINGS).map(([status, meaning]) => [
-    [status, element("small", {}, ` ${meaning}`)],
-    count(statuses.filter((each) => each === status).length),
-  ]);
-  show(
-    byId("outcome"),
+function outcome({ rows, advice, evaluation }) {
+  const answered = rows.filter(({ depth }) => depth !== null);
+  const extrapolated = rows.filter(isExtrapolated).length;
+  const counts = {};
+  for (const { status } of rows) counts[status] = (counts[status] ?? 0) + 1;
+  return [
     element(
       "h3",
       {},
-      `${file.name}: a depth for ${count(depths.length)} of ${count(statuses.length)} rows`,
+      `${file.name}: a depth for ${count(answered.length)} of ${count(rows.length)} rows`,
     ),
-    depths.length > 0 && histogram(depths),
-    table("Rows by status", ["Status", "Rows"], rows),
+    extrapolated > 0 &&
+      warning(
+        element("b", {}, `Extrapolated, in orange: ${count(extrapolated)} of these depths. `),
+        "Their rows are unlike the training data, so they and their intervals may be far off. ",
+        `The model saw depths of ${fixed(card.target.min, 2)} to ${fixed(card.target.max, 2)} m.`,
+      ),
+    advice && warning(extrapolated > 0 && "Without Extrapolate: ", forControls(advice)),
+    csvDownload(predictPath(card, settings()), file, `${stemOf(file)}-${card.name}.csv`),
+    answered.length > 0 && [scores(evaluation, rows), histogram(answered)],
+    statusTable("Rows", counts),
+  ];
+}
+
+function scores({ error, scores, interval_coverage, training_ground, notes, observed }, rows) {
+  if (error?.code === "missing_features") {
+    return quiet("Not scored, as it has no column of measured depths, such as snow_depth.");
+  }
+  if (error) return warning(`Not scored. ${error.message}`);
+  if (!scores) return quiet("Not scored, as no row has both a measured and an estimated depth.");
+  const points = rows
+    .map(({ depth, status }, index) => ({ measured: observed[index], estimated: depth, status }))
+    .filter(({ measured, estimated }) => measured !== null && estimated !== null);
+  return element(
+    "div",
+    { id: "your-scores" },
+    element("h3", {}, "Against your measured depths"),
+    notes.map((text) => warning(forControls(text))),
+    tiles({
+      RMSE: `${fixed(scores.rmse, 3)} m`,
+      bias: `${signed(scores.bias, 3)} m`,
+      "in the 90% interval": percent(interval_coverage),
+      "rows scored": count(scores.rows),
+    }),
+    training_ground &&
+      quiet(`${count(training_ground.rows)} rows on the training ground are drawn but not scored.`),
+    scatter(points, "depth (m)"),
   );
-  byId("download").disabled = false;
 }
 
-function save(result) {
-  const name = `${file.name.replace(/\.[^.]*$/, "")}-${card.name}.csv`;
-  const link = element("a", { href: URL.createObjectURL(result), download: name });
-  link.click();
-  // Some browsers read the blob only once the user has chosen where to save it.
-  setTimeout(() => URL.revokeObjectURL(link.href), 600_000);
-  show(byId("download-status"));
-}
+const summarise = () => file && summarising.runInView(send, outcome, refusal);
 
-function take(files) {
-  if (files.length > 1) return show(byId("download-status"), warning("Drop one file at a time."));
-  file = files[0] ?? file;
-  summarise();
-}
-
-byId("download").onclick = () => {
-  show(byId("download-status"), quiet("Preparing the file…"));
-  downloading.run(
-    async (signal) =>
-      (await request(path(), { signal, body: file, type: "text/csv", accept: "text/csv" })).blob(),
-    save,
-    (error) => show(byId("download-status"), warning(error.message)),
-  );
-};
 byId("table-extrapolate").onchange = summarise;
-byId("file").onchange = ({ target }) => {
-  take(target.files);
-  target.value = ""; // so that the same file can be chosen again after it is mended
-};
-
-// The whole page takes a drop: one that missed the box would make the browser leave for the file.
-for (const type of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(type, (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    byId("drop").classList.toggle("over", type === "dragover");
-    if (type === "drop" && card) {
-      take(event.dataTransfer.files);
-      byId("drop").scrollIntoView({ block: "nearest" });
-    }
-  });
-}
+acceptFiles("table", (files) => {
+  file = files.length === 1 ? files[0] : null;
+  if (file) summarise();
+  else summarising.clear(warning("Drop one file at a time."));
+});

@@ -1,0 +1,18 @@
+// The server words its advice for a caller of the API. These put it in terms of the page.
+
+const reworded = (changes) => (text) =>
+  changes.reduce((result, [from, to]) => result.replaceAll(from, to), text);
+
+export const forControls = reworded([
+  ["?extrapolate=true", "Extrapolate"],
+  ["pass ?transfer=true", "press “Map it anyway”"],
+  ["in the form field", "for the layer"],
+  ["`wavelength`", "the wavelength"],
+  ["only 'validation'", "only its held-out RMSE"],
+]);
+
+/** A field has a choice of units, where a table's column would be renamed. */
+export const forFields = reworded([
+  [/give \w+, or name it \w+/g, "choose that unit beside the field"],
+  [/, and (that no columns are swapped|the column)/g, ""],
+]);
