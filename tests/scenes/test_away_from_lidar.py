@@ -46,6 +46,20 @@ def test_intervals_hold_on_the_rest_of_a_real_basin(lakes):
     assert mapped.interval_coverage == pytest.approx(covered, abs=0.015)
 
 
+def test_terrain_helps_on_the_rest_of_a_real_basin_and_withholds_little(real_data, tmp_path):
+    layers = {"dem": real_data("lakes/dem.tif"), "vegetation_ht": real_data("lakes/veg_height.tif")}
+    with snowdepth.open_scene(layers=layers) as scene:
+        lidar = real_data("lakes/depth.tif")
+        snowdepth.sample_scene(scene, tmp_path / "all.csv", target=lidar, derive="terrain")
+    rows = pd.read_csv(tmp_path / "all.csv")
+    middle = pd.cut(rows.y, 3, labels=False) == 1
+    train(rows[middle][::3], recipe={"family": "forest", "trees": 10}, models_dir=tmp_path)
+    answers = snowdepth.load("table-forest", tmp_path).predict(rows[~middle])
+    depth, ok = rows.snow_depth[~middle], answers.status == "ok"
+    assert ok.mean() >= 0.85 and depth.between(answers.lower, answers.upper)[ok].mean() >= 0.85
+    assert ((answers.snow_depth - depth) ** 2).mean() ** 0.5 < 0.75
+
+
 def test_intervals_widen_only_off_the_training_ground(lakes):
     _, rows, middle, model = lakes
     placed, unplaced = model.predict(rows), model.predict(rows[list(model.features)])
