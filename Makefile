@@ -1,7 +1,8 @@
 # Without PYTHON=..., deploy/make-venv.sh picks one.
 VENV ?= .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# An editable install has no use for hatch_build.py, whose dependencies would be installed twice.
+PIP := HATCH_BUILD_NO_HOOKS=true $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PRECOMPILE := $(BIN)/python -m snowdepth_service.precompile
 PEERS := .venv-peers
 KERNEL_TESTS := tests/kernels tests/predictors tests/inference/test_model.py tests/scenes/test_resampling.py \

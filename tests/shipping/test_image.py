@@ -85,17 +85,17 @@ def test_it_maps_a_scene_as_its_own_user(container):
 
 def test_every_module_imports_after_the_trimming(container):
     script = """if True:
-        import importlib, pkgutil
+        import importlib, pathlib
         from snowdepth.errors import MissingExtraError
         for package in map(importlib.import_module, ["snowdepth", "snowdepth_service"]):
-            for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-                if not module.name.endswith("__main__"):
-                    try:
-                        importlib.import_module(module.name)
-                    except MissingExtraError:
-                        pass
-                    except ModuleNotFoundError as error:
-                        assert error.name in ("pyogrio", "shapely"), error
+            home = pathlib.Path(package.__file__).parent
+            for file in home.rglob("[!_]*.py"):
+                try:
+                    importlib.import_module(".".join(file.relative_to(home.parent).parts)[:-3])
+                except MissingExtraError:
+                    pass
+                except ModuleNotFoundError as error:
+                    assert error.name == "xarray", error  # only a caller who has it gets there
     """
     subprocess.run([*run(container), "python", "-c", script], check=True)
 
@@ -109,6 +109,7 @@ def test_it_serves_a_bucket_on_the_platforms_port_and_compiles_nothing(container
         "SNOWDEPTH_HOST": "127.0.0.1",
         "SNOWDEPTH_MODELS_DIR": bucket,
         "NUMBA_DEBUG_CACHE": 1,
+        "NUMBA_CACHE_DIR": "/tmp/untouched-by-other-tests",
     }
     inside = run(container, *(f"--env={name}={value}" for name, value in env.items()))
     config = json.loads(buildah("inspect", container))["Docker"]["config"]
