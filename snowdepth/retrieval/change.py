@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import Field
 from rasterio.windows import Window
 
 from snowdepth.addresses import local_path
 from snowdepth.answers import STATUS_NAMES, by_status
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
+from snowdepth.display import Displayed
 from snowdepth.errors import OutputError
 from snowdepth.features.dry_snow import Formula
 from snowdepth.progress import Progress, no_progress
@@ -35,7 +36,7 @@ SIMULATED = "The inputs are SIMULATED, so this says nothing about real snow."
 _NISAR_LOOKS = 104.0  # half of the nominal 208 at 80 m
 
 
-class ChangeSummary(BaseModel):
+class ChangeSummary(Displayed):
     map: Path
     quick_look: Path
     pixels: dict[str, int] = Field(description="By status")
@@ -49,24 +50,23 @@ class ChangeSummary(BaseModel):
 class Retrieval:
     """What `change` and `season` are told besides their pairs."""
 
-    anchors: Sequence[Anchor]
-    wavelength: float | None
-    formula: Formula
-    density: float | None
-    min_coherence: float
+    stations: Any = ()  # a file or a DataFrame, or several
+    references: Sequence[Sequence[float]] = ()
+    wavelength: float | None = None
+    formula: Formula = "leinss"
+    density: float | None = None
+    min_coherence: float = MIN_COHERENCE
 
-    @classmethod
-    def of(
-        cls, stations: Any, references: Sequence[Sequence[float]], *settings: Any
-    ) -> "Retrieval":
-        tables = stations if isinstance(stations, list | tuple) else [stations]
-        anchors: list[Anchor] = [*read_stations(tables)] if len(tables) else []
-        if not (anchors := anchors + [KnownChange(*each) for each in references]):
+    @cached_property
+    def anchors(self) -> list[Anchor]:
+        tables = self.stations if isinstance(self.stations, list | tuple) else [self.stations]
+        anchors: list[Anchor] = [*read_stations(tables)] if tables else []
+        if not (anchors := anchors + [KnownChange(*each) for each in self.references]):
             raise RetrievalError(
                 f"Phase has an arbitrary offset. To fix it, give {option('stations')}, or a place "
                 f"of known change as {option('references')}."
             )
-        return cls(anchors, *settings)
+        return anchors
 
     def refer(self, pair: Pair) -> ReferencedPair:
         looks = {"looks": _NISAR_LOOKS} if pair.scene.provenance.sensor == "NISAR" else {}
@@ -106,26 +106,24 @@ def map_change(
     scene: Scene,
     output: File,
     *,
-    stations: Any = (),
-    references: Sequence[Sequence[float]] = (),
     dates: Sequence[str] | None = None,
-    wavelength: float | None = None,
-    formula: Formula = "leinss",
-    density: float | None = None,
-    min_coherence: float = MIN_COHERENCE,
     overwrite: bool = False,
     scheduler: str | None = None,
     window_size: int = 512,
     progress: Progress = no_progress,
+    **settings: Any,
 ) -> ChangeSummary:
-    """Write `output` as a Cloud Optimized GeoTIFF, and a quick-look PNG beside it."""
+    """Write `output` as a Cloud Optimized GeoTIFF, and a quick-look PNG beside it.
+
+    `settings` are the fields of Retrieval.
+    """
     path = local_path(output)
     if path.suffix.lower() not in (".tif", ".tiff"):
         raise OutputError(f"A map is a GeoTIFF, so {path} must end in .tif.")
     scene.check_output(path)
     picture, grid = path.with_suffix(".png"), scene.grid
-    retrieval = Retrieval.of(stations, references, wavelength, formula, density, min_coherence)
-    needs_dates = len(retrieval.anchors) > len(references)
+    retrieval = Retrieval(**settings)
+    needs_dates = len(retrieval.anchors) > len(retrieval.references)
     with (
         bounded_cache(),
         atomic_output(path, overwrite=overwrite) as draft,
@@ -138,7 +136,7 @@ def map_change(
         provenance = pair.scene.provenance.model_copy(update={"simulated": simulated})
         tags = {"units": "m", **retrieval.tags(skill, notes), **provenance.labels()}
         units = {"swe_change": "m", "lower": "m", "upper": "m", "status": ""}
-        units |= {"depth_change": "m"} if density else {}
+        units |= {"depth_change": "m"} if retrieval.density else {}
         look, reasons = QuickLook(grid), np.zeros(len(Reason), np.int64)
         with cog_writer(draft, grid, units, tags) as write:
             with over_windows(

@@ -1,12 +1,12 @@
 """The change in SWE from a winter's first pass to each later one."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -15,17 +15,17 @@ from snowdepth.addresses import local_path
 from snowdepth.answers import by_status
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
+from snowdepth.display import Displayed
 from snowdepth.errors import OutputError
-from snowdepth.features.dry_snow import Formula
 from snowdepth.progress import Progress, no_progress
-from snowdepth.retrieval.air import half_width, summed_freedom
 from snowdepth.retrieval.change import SIMULATED, Retrieval
-from snowdepth.retrieval.method import MIN_COHERENCE, Reason, RetrievalError, by_reason
+from snowdepth.retrieval.method import Reason, RetrievalError, by_reason
 from snowdepth.retrieval.pair import Pair, ReferencedPair, StationUse
-from snowdepth.retrieval.referencing import Change, answer_bands
-from snowdepth.retrieval.season_picture import Curves, draw_season
-from snowdepth.retrieval.skill import Skill, judge_skill
+from snowdepth.retrieval.referencing import answer_bands
+from snowdepth.retrieval.season_picture import draw_season
+from snowdepth.retrieval.skill import Skill
 from snowdepth.retrieval.start import open_start
+from snowdepth.retrieval.sums import add_to_sum, left_out_sums, season_freedom
 from snowdepth.scenes.layer import File
 from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.scenes.resampling import read_onto
@@ -55,7 +55,7 @@ class PairSummary(BaseModel):
     skill: Skill
 
 
-class SeasonSummary(BaseModel):
+class SeasonSummary(Displayed):
     map: Path
     quick_look: Path
     pixels: dict[str, int] = Field(description="By status, on the last date")
@@ -68,25 +68,21 @@ def map_season(
     scenes: Sequence[Scene],
     output: File,
     *,
-    stations: Any = (),
-    references: Sequence[Sequence[float]] = (),
     start: File | None = None,
-    wavelength: float | None = None,
-    formula: Formula = "leinss",
-    density: float | None = None,
-    min_coherence: float = MIN_COHERENCE,
     overwrite: bool = False,
     scheduler: str | None = None,
     window_size: int = 512,
     progress: Progress = no_progress,
+    **settings: Any,
 ) -> SeasonSummary:
     """Write `output` as CF NetCDF on the earliest pair's grid, and a picture beside it."""
     path = local_path(output)
     if path.suffix.lower() != ".nc":
         raise OutputError(f"A season is NetCDF, so {path} must end in .nc.")
-    if any(any(each[2:]) for each in references):
+    retrieval = Retrieval(**settings)
+    density = retrieval.density
+    if any(any(each[2:]) for each in retrieval.references):
         raise RetrievalError(f"In a season, {option('references')} are places that never change.")
-    retrieval = Retrieval.of(stations, references, wavelength, formula, density, min_coherence)
     picture = path.with_suffix(".png")
     for scene in scenes:
         scene.check_output(path, *[start] if start else [])
@@ -100,7 +96,7 @@ def map_season(
         pairs = _referenced(_in_order(scenes), retrieval, progress)
         first, grid = pairs[0].pair, pairs[0].pair.scene.grid
         base = start and open_start(start, first, retrieval.anchors)
-        curves, skill, lasting = _left_out_sums(pairs)
+        curves, skill, lasting = left_out_sums(pairs)
         simulated = any(map(retrieval.is_simulated, scenes))
         notes = [skill.summary, *_notes(pairs), *[SIMULATED] * simulated]
         names = [*_LONG_NAMES][:4] + ["depth_change"] * bool(density) + ["swe"] * bool(base)
@@ -109,7 +105,7 @@ def map_season(
         look, summaries = QuickLook(grid), []
         with netcdf_writer(draft, grid, times, {x: _LONG_NAMES[x] for x in names}, tags) as write:
             for step, each in enumerate(pairs):
-                lost, freedom = np.zeros(len(Reason), np.int64), _freedom(pairs[: step + 1])
+                lost, freedom = np.zeros(len(Reason), np.int64), season_freedom(pairs[: step + 1])
                 scene = each.pair.scene
                 running = over_windows(
                     each.change,
@@ -123,7 +119,7 @@ def map_season(
                 scratch.seek(0)
                 with closing(scene), running as results:
                     for window, change in results:
-                        total = _add_to_sum(scratch, change, lost, is_first=step == 0)
+                        total = add_to_sum(scratch, change, lost, is_first=step == 0)
                         total.variance[:] += lasting[step]
                         bands = answer_bands(total, freedom, density)
                         if base:
@@ -177,50 +173,6 @@ def _referenced(
         with closing(pair.scene):
             referenced.append(retrieval.refer(replace(pair, scene=replace(pair.scene, grid=grid))))
     return referenced
-
-
-def _freedom(pairs: Sequence[ReferencedPair]) -> float:
-    """Each pair's stations tell something new, but the prior is the same for all."""
-    references = [each.reference for each in pairs if each.reference.components]
-    least = min((each.freedom for each in references), default=1.0)
-    if not (references and all(each.station_freedom for each in references)):
-        return least
-    variances = [each.typical_variance for each in references]
-    return max(least, summed_freedom(variances, [each.station_freedom for each in references]))
-
-
-def _add_to_sum(scratch: IO[bytes], change: Change, lost: Array, *, is_first: bool) -> Change:
-    """The sums so far are on disk, a window after a window, so that memory does not grow."""
-    total, place = np.array(change, np.float32), scratch.tell()
-    newly = change.reasons
-    if not is_first:
-        before = np.frombuffer(scratch.read(total.nbytes), np.float32).reshape(3, -1)
-        newly = np.where(before[2] == 0, newly, 0)
-        total[2] = newly
-        total += before
-    lost += np.bincount(newly, minlength=len(Reason))
-    scratch.seek(place)
-    scratch.write(total.data)
-    return Change(total[0], total[1], total[2].astype(np.uint8))
-
-
-def _left_out_sums(pairs: list[ReferencedPair]) -> tuple[Curves, Skill, Array]:
-    """And for each date, the variance that stations which always err one way give the offset."""
-
-    def summed(part: Callable[[ReferencedPair], Array]) -> Array:
-        return np.cumsum([part(each) for each in pairs], axis=0)
-
-    measured, retrieved = summed(lambda x: x.measured), summed(lambda x: x.left_out.change.swe)
-    freedoms = np.array([[_freedom(pairs[: step + 1])] for step in range(len(pairs))])
-    variance = summed(lambda each: each.left_out.change.variance)
-    half, count = half_width(variance, freedoms), np.isfinite(retrieved).sum(axis=1)
-    excess = np.nansum((retrieved - measured) ** 2 - 2 * variance, axis=1).clip(0)  # 2: chance
-    no_radar = summed(lambda each: each.left_out.no_radar)
-    last = (np.maximum(np.isfinite(retrieved).sum(axis=0) - 1, 0), np.arange(measured.shape[1]))
-    times = np.array([pairs[0].pair.start, *(each.pair.end for each in pairs)])
-    curves = Curves([each.name for each in pairs[0].stations], times, measured, retrieved, half)
-    skill = judge_skill(measured[last], retrieved[last], half[last], no_radar[last])
-    return curves, skill, excess / np.maximum(count, 1) ** 2
 
 
 def _notes(pairs: list[ReferencedPair]) -> list[str]:
