@@ -22,7 +22,8 @@ test: install
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$(CURDIR)/build/bounds-checked" \
 		$(BIN)/pytest --numprocesses 2 $(KERNEL_TESTS)
 
-# Fresh installs, the image, Kubernetes and replicas on a bucket. .ci/run installs what they need.
+# Accuracy on the real tables, fresh installs, the image, Kubernetes and replicas on a bucket. .ci/run
+# installs what they need.
 test-system: install
 	$(BIN)/pytest -m system --durations 5
 

@@ -48,7 +48,9 @@ def test_every_option_that_a_message_names_is_a_flag():
     named = {
         as_flag(node.args[0].value, None)
         for _, node in library_nodes()
-        if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "option"
+        if isinstance(node, ast.Call)
+        and getattr(node.func, "id", None) == "option"
+        and isinstance(node.args[0], ast.Constant)
     }
     assert "--overwrite" in named
     assert named <= flags_of(root)

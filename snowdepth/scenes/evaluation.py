@@ -4,9 +4,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Unpack
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from snowdepth.atomic import atomic_output
+from snowdepth.display import Displayed
 from snowdepth.errors import OutputError
 from snowdepth.features.quantities import TARGET
 from snowdepth.scenes.errors import SceneError
@@ -20,7 +21,7 @@ from snowdepth.scores import Scores
 from snowdepth.wording import option
 
 
-class MapEvaluation(BaseModel):
+class MapEvaluation(Displayed):
     """All but `training_ground` are of new ground: that away from the model's own rows."""
 
     quantity: str = Field(description="What was compared, such as snow_depth or swe_change")

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Unpack
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import Field
 from rasterio.windows import Window
 
 from snowdepth.addresses import local_path
 from snowdepth.arrays import Array, Floats
 from snowdepth.atomic import atomic_output
+from snowdepth.display import Displayed
 from snowdepth.features.derivations import (
     COMPONENT,
     ELEVATION,
@@ -44,7 +45,7 @@ from snowdepth.wording import option
 _LEAST_PIXELS = 1.2
 
 
-class SampleSummary(BaseModel):
+class SampleSummary(Displayed):
     table: Path
     rows: int
     features: list[str]

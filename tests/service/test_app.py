@@ -105,6 +105,7 @@ def test_mounted_under_a_prefix_the_page_and_the_docs_work(fake_folder, unavaila
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.set_default_timeout(60_000)
         page.goto(f"{url}/snow")
+        page.click("#use-example")
         with page.expect_response("**/snow/predict?*") as answered:
             page.get_by_role("textbox", name="amplitude").press("Enter")
         assert answered.value.json()["snow_depth"] == 1

@@ -21,6 +21,8 @@ from snowdepth_training.tutorials.reproduction import SPLITS
 from snowdepth_training.uncertainty.intervals import conformal_quantile
 from snowdepth_training.versions import build
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture(scope="module")
 def tables(real_data):
