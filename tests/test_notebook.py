@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 NOTEBOOK = Path(__file__).parents[1] / "docs/basin-total.ipynb"
@@ -9,6 +10,7 @@ BEFORE = "from snowdepth_training.versions import build; build.draw_figures = la
 AFTER = "print(*totals.iloc[0][['lower_m3', 'upper_m3']])"
 
 
+@pytest.mark.system
 def test_the_notebook_runs_to_a_total_that_holds_the_truth(tmp_path, monkeypatch):
     for name in ("TMPDIR", "IPYTHONDIR", "JUPYTER_RUNTIME_DIR"):
         monkeypatch.setenv(name, str(tmp_path))

@@ -156,7 +156,10 @@ def use(folder: ModelFolder, reference: str) -> tuple[str, int]:
             reference = f"{reference}@{known[-1]}"
         name, version = folder.resolve(reference)
         folder.load(f"{name}@{version}")
-        _pin(folder, name, version, through=folder.versions(name)[-1])
+        if folder.model_path(name).parent == folder.path:
+            _pin(folder, name, version, through=folder.versions(name)[-1])
+        elif version != folder.current(name):
+            raise ModelFolderError(f"{name} is shipped. Ask for {name}@{version} by name instead.")
     return name, version
 
 

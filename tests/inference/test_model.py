@@ -76,6 +76,7 @@ def test_distance_is_to_the_nearest_prototype(seed, features, count):
     np.testing.assert_allclose(distance, distances[np.arange(count), nearest], atol=1e-5)
 
 
+@pytest.mark.system
 def test_a_plain_processor_with_nowhere_to_cache_gives_the_same_depths():
     script = """
 import pandas, snowdepth

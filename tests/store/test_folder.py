@@ -140,3 +140,13 @@ def test_scores_survive_zero_and_constant_depths():
     assert scores.r2 == pytest.approx(0.625)
     bare = score(np.zeros(2), np.ones(2))
     assert (bare.r2, bare.mape, bare.mae) == (None, None, 1)
+
+
+def test_use_never_writes_into_the_models_behind_a_folder(tmp_path):
+    for _ in range(2):
+        publish_fake(tmp_path / "shipped")
+    folder = ModelFolder(tmp_path / "own", behind=tmp_path / "shipped")
+    assert use(folder, "fake@2") == ("fake", 2)
+    with pytest.raises(ModelFolderError, match="is shipped"):
+        use(folder, "fake@1")
+    assert not list(tmp_path.rglob("current.json"))

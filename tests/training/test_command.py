@@ -104,6 +104,7 @@ for moment in itertools.count():
 """
 
 
+@pytest.mark.system
 def test_a_run_killed_at_any_moment_leaves_the_folder_loadable(tmp_path):
     survey(60).to_csv(tmp_path / "site.csv")
     command = [sys.executable, "-W", "ignore", "-c", KILLED_AT_EVERY_STEP]

@@ -88,7 +88,7 @@ async def make_map(
     if len(layers) + len(products) < len(files):
         raise RequestError("A layer is given twice. Keep one.")
     job = MapJob(
-        version_path=service.folder.path / served.model.name / str(served.model.version),
+        version_path=service.folder.model_path(served.model.name) / str(served.model.version),
         products=products,
         layers=layers,
         spacing=spacing,

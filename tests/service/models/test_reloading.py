@@ -35,6 +35,7 @@ def truncate(version):
     cut_short(version / "arrays.npz")
 
 
+@pytest.mark.system
 def test_publishes_rollbacks_and_a_corrupt_version_lose_no_request(tmp_path):
     folder = ModelFolder(tmp_path)
     publish_fake(tmp_path, depth=1)

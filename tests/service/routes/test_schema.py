@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 
@@ -46,6 +47,7 @@ def test_every_example_works_as_it_stands(client):
     assert tried > 20
 
 
+@pytest.mark.system
 def test_schemathesis_finds_no_5xx_and_no_answer_outside_the_schema(keyed_server, tmp_path):
     checks = (
         "not_a_server_error,status_code_conformance,content_type_conformance,"

@@ -104,6 +104,7 @@ def test_divergence_is_an_error_and_publishes_nothing(tmp_path):
     assert not ModelFolder(tmp_path).names()
 
 
+@pytest.mark.system
 def test_without_tensorflow(folder, tmp_path):
     survey(60).to_csv(tmp_path / "site.csv")
     script = f"""
