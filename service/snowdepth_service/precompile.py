@@ -15,7 +15,8 @@ def precompile() -> None:
     warm_up_tables()
     warm_up_counts()
     separations(*np.zeros((2, 2)))
-    mean_separation(*np.zeros((4, 2)))
+    for pixels in (np.float64, np.float32):
+        mean_separation(*np.zeros((2, 2), pixels), *np.zeros((2, 2)))
     folder = shipped_folder()
     for name in folder.names():
         folder.load(f"{name}@{folder.versions(name)[0]}").warm_up()

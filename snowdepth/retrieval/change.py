@@ -33,6 +33,7 @@ from snowdepth.scenes.writers.quick_look import Marks, QuickLook
 from snowdepth.wording import option
 
 SIMULATED = "The inputs are SIMULATED, so this says nothing about real snow."
+_STEPS_A_METRE = 2**20
 _NISAR_LOOKS = 104.0  # half of the nominal 208 at 80 m
 
 
@@ -176,4 +177,13 @@ def _bands(referenced: ReferencedPair, window: Window) -> tuple[Array, Array]:
     change, reference = referenced.change(window), referenced.reference
     bands = answer_bands(change, reference.freedom, reference.method.density)
     counts = np.bincount(change.reasons, minlength=len(Reason))
-    return np.array(bands, np.float32).reshape(-1, window.height, window.width), counts
+    return as_planes(bands, window), counts
+
+
+def as_planes(bands: Sequence[Array], window: Window) -> Array:
+    """Rounded to about a micrometre, in binary, as bits of noise are slow to compress."""
+    planes = np.array(bands, np.float32).reshape(-1, window.height, window.width)
+    planes *= _STEPS_A_METRE
+    np.rint(planes, planes)
+    planes /= _STEPS_A_METRE
+    return planes

@@ -58,7 +58,7 @@ class Samples(NamedTuple):
     x: Floats  # m, on any flat grid
     y: Floats
 
-    def take(self, chosen: Array) -> "Samples":
+    def take(self, chosen: Array | slice) -> "Samples":
         return Samples(*(each[chosen] for each in self))
 
 

@@ -102,15 +102,17 @@ class Pair:
         scene, size = self.scene, window.width * window.height
         optional = {"coherence": np.nan, COMPONENT: 1.0}
         names = [*_NEEDED, *(x for x in optional if x in scene.layers or x in scene.auxiliary)]
-        read = dict(zip(names, scene.read(names, window).reshape(-1, size), strict=True))
+        pixels: Array = scene.read(names, window).reshape(-1, size).astype(np.float32)
+        read = dict(zip(names, pixels, strict=True))
         if "coherence" in read:  # where a product has no coherence, nothing vouches for its phase
             read["unwrapped_phase"][np.isnan(read["coherence"])] = np.nan
         coherence, component = (
-            read[x] if x in read else np.full(size, usual) for x, usual in optional.items()
+            read[x] if x in read else np.full(size, usual, np.float32)
+            for x, usual in optional.items()
         )
         (across, down), (rows, columns) = scene.grid.pixel_size(), window.toranges()
-        x = np.tile((np.arange(*columns) + 0.5) * across, window.height)
-        y = np.repeat((np.arange(*rows) + 0.5) * down, window.width)
+        x = np.tile((np.arange(*columns, dtype=np.float32) + 0.5) * across, window.height)
+        y = np.repeat((np.arange(*rows, dtype=np.float32) + 0.5) * down, window.width)
         return Samples(
             self.sign * read["unwrapped_phase"], read["incidence_angle"], coherence, component, x, y
         )

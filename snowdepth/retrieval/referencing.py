@@ -75,21 +75,24 @@ class Reference:
 
     def change(self, samples: Samples) -> Change:
         method, reasons = self.method, self.method.screen(samples)
-        reasons[reasons == 0] = Reason.MELT if self.melt else Reason.NO_STATION
-        waiting = reasons == Reason.NO_STATION
-        swe, variance = np.full((2, len(reasons)), np.nan)
+        waiting = reasons == 0
+        reasons[waiting] = Reason.MELT if self.melt else Reason.NO_STATION
+        swe, variance = np.full((2, len(reasons)), np.nan, samples.phase.dtype)
         for each in self.components:
-            inside = np.flatnonzero(waiting & (samples.component == each.label))
-            here = samples.take(inside)
+            inside = waiting & (samples.component == each.label)
+            # Where it has most of the samples, picking them out would cost more than it saves.
+            at = slice(None) if 2 * np.count_nonzero(inside) > len(inside) else inside.nonzero()[0]
+            here, answered = samples.take(at), inside[at]
             rate, phase = method.rate(here), here.phase - each.offset
             separation = 2 * mean_separation(here.x, here.y, each.x, each.y) - each.own_separation
-            noise = method.noise(here) + each.offset_noise
-            swe[inside] = phase / rate
-            variance[inside] = (self.strength * separation.clip(0) + noise) / rate**2
+            spread = self.strength * separation.clip(0) + method.noise(here) + each.offset_noise
             reasons[inside] = Reason.ANSWERED
             for sign in each.slips:  # an error of unwrapping takes a patch, not a pixel
-                lost = inside[sign * (phase - rate * each.mean_change) > _CYCLE / 2]
-                swe[lost], variance[lost], reasons[lost] = np.nan, np.nan, Reason.LOST_CYCLE
+                lost = answered & (sign * (phase - rate * each.mean_change) > _CYCLE / 2)
+                reasons[at] = np.where(lost, Reason.LOST_CYCLE, reasons[at])
+                answered = answered & ~lost
+            swe[at] = np.where(answered, phase / rate, swe[at])
+            variance[at] = np.where(answered, spread / (rate * rate), variance[at])
         return Change(swe, variance, reasons)
 
 
@@ -128,8 +131,10 @@ def reference_to(
         )
         figures = (group.residual, group.noise / len(members), group.apart, measured[members])
         offset, offset_noise, apart, change = (float(each.mean()) for each in figures)
-        signs = tuple({*np.sign(slips[slips != 0])})
-        components.append(_Component(label, x, y, offset, offset_noise, apart, change, signs))
+        signs = tuple({*np.sign(slips[slips != 0]).tolist()})
+        components.append(
+            _Component(float(label), x, y, offset, offset_noise, apart, change, signs)
+        )
 
     swe, variance, freedom, no_radar = np.full((4, len(measured)), np.nan)
     left_out = LeftOut(Change(swe, variance, reasons), freedom, no_radar)

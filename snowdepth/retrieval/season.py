@@ -18,7 +18,7 @@ from snowdepth.atomic import atomic_output
 from snowdepth.display import Displayed
 from snowdepth.errors import OutputError
 from snowdepth.progress import Progress, no_progress
-from snowdepth.retrieval.change import SIMULATED, Retrieval
+from snowdepth.retrieval.change import SIMULATED, Retrieval, as_planes
 from snowdepth.retrieval.method import Reason, RetrievalError, by_reason
 from snowdepth.retrieval.pair import Pair, ReferencedPair, StationUse
 from snowdepth.retrieval.referencing import answer_bands
@@ -124,9 +124,7 @@ def map_season(
                         bands = answer_bands(total, freedom, density)
                         if base:
                             bands.append(total.swe + read_onto(base, grid, window).ravel())
-                        planes = np.array(bands, np.float32).reshape(
-                            -1, window.height, window.width
-                        )
+                        planes = as_planes(bands, window)
                         write(step, planes, window)
                         if each is pairs[-1]:
                             look.add(planes, window)

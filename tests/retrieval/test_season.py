@@ -30,8 +30,8 @@ def test_pairs_in_any_order_sum_to_a_file_that_others_open(made, tmp_path):
     with xr.open_dataset(out, decode_coords="all") as season, rasterio.open(made.start) as start:
         assert season.swe_change.dims == ("time", "y", "x")
         assert season.time.dt.strftime("%m-%d").values.tolist() == ["01-17", "01-29", "02-10"]
-        np.testing.assert_allclose(season.swe_change, expected, atol=1e-6)
-        np.testing.assert_allclose(season.swe, expected + start.read(1), atol=1e-6)
+        np.testing.assert_allclose(season.swe_change, expected, atol=3e-6)
+        np.testing.assert_allclose(season.swe, expected + start.read(1), atol=3e-6)
         np.testing.assert_allclose(season.depth_change, 4 * expected, atol=1e-5)
         assert ((season.upper - season.lower).mean(["y", "x"]).diff("time") > 0).all()
         assert season.attrs["verdict"] == summary["skill"]["verdict"]
