@@ -1,13 +1,15 @@
 """snowdepth evaluate"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from snowdepth.cli import column_options, console, options, scene_options
 from snowdepth.cli.predict import opened_model
-from snowdepth.scores import Scores
+
+if TYPE_CHECKING:
+    from snowdepth.scores import Scores
 
 
 @click.command()
@@ -122,5 +124,5 @@ def _evaluate_map(
         console.note("To see where the errors lie, add --picture errors.png.")
 
 
-def _print_scores(scores: dict[str, Scores | None]) -> None:
+def _print_scores(scores: dict[str, "Scores | None"]) -> None:
     console.print_scores({label: each for label, each in scores.items() if each})
