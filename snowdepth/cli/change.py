@@ -1,13 +1,17 @@
 """snowdepth change"""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from snowdepth.cli import change_options, console, options, scene_options
 from snowdepth.cli.startup import import_numba_lightly
+
+if TYPE_CHECKING:
+    from snowdepth.retrieval.pair import StationUse
 
 _FOR_ROWS = ("wavelength", "formula", "density", "min_coherence")
 
@@ -19,7 +23,6 @@ _FOR_ROWS = ("wavelength", "formula", "density", "min_coherence")
     type=options.LocalPath(exists=True, allow_dash=True),
     metavar="PAIR | ROWS",
 )
-@scene_options.layers
 @change_options.of_retrieval
 @click.option(
     "--dates",
@@ -27,9 +30,6 @@ _FOR_ROWS = ("wavelength", "formula", "density", "min_coherence")
     callback=lambda context, option, given: given and given.replace(",", "/").split("/"),
     help="The two passes of rasters that do not name them, such as 2021-02-03,2021-02-10.",
 )
-@scene_options.corrections
-@scene_options.spacing
-@options.scheduler
 @click.option(
     "--output",
     "-o",
@@ -67,17 +67,30 @@ def change(inputs: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
     from snowdepth.retrieval.change import map_change
     from snowdepth.scenes.scene import open_scene
 
-    settings["stations"] = [*settings["stations"], *tables]
-    of_scene = {name: settings.pop(name) for name in ("layers", "spacing", "corrections")}
+    of_scene, settings = change_options.split_settings(settings, tables)
     with open_scene(*products, **of_scene) as scene, console.progress_bar() as report:
         summary = map_change(scene, output, overwrite=overwrite, progress=report, **settings)
     if not as_json:
         click.echo(f"Wrote {summary.map} and {summary.quick_look}.")
-        change_options.print_stations(summary.stations)
+        _print_stations(summary.stations)
         total, rows = sum(summary.pixels.values()), {"ok": summary.pixels["ok"], **summary.withheld}
         shares = ((why, f"{n:,}", f"{n / total:.1%}") for why, n in rows.items())
         console.print_table(("", "pixels", "share"), shares)
     scene_options.print_notes(summary, as_json)
+
+
+def _print_stations(stations: Sequence["StationUse"]) -> None:
+    def millimetres(metres: float | None) -> str:
+        return "-" if metres is None else f"{1000 * metres:+.1f}"
+
+    console.print_table(
+        ("station", "measured mm", "left out mm", "not used"),
+        (
+            (each.name, millimetres(each.measured), millimetres(each.left_out), each.reason or "")
+            for each in stations
+            if each.measured is not None
+        ),
+    )
 
 
 def _change_rows(path: Path, output: Path | None, overwrite: bool, method: dict[str, Any]) -> None:

@@ -1,16 +1,13 @@
-"""What `change` and `season` share: their flags, and the printing of stations."""
+"""What `change` and `season` share: their flags, and the sorting out of their inputs."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from snowdepth.cli import options
-from snowdepth.cli.console import print_table
-
-if TYPE_CHECKING:
-    from snowdepth.retrieval.pair import StationUse
+from snowdepth.cli import options, scene_options
+from snowdepth.retrieval.defaults import MIN_COHERENCE
 
 _PRODUCT_ENDINGS = (".h5", ".hdf5", ".ann", ".inc", ".zip", ".tif", ".tiff")
 
@@ -26,6 +23,7 @@ def _places(context: click.Context, option: click.Parameter, given: Sequence[str
 
 
 _FLAGS = (
+    scene_options.layers,
     click.option(
         "--stations",
         multiple=True,
@@ -52,10 +50,13 @@ _FLAGS = (
     click.option(
         "--min-coherence",
         type=float,
-        default=0.35,
+        default=MIN_COHERENCE,
         show_default=True,
         help="Withhold what is less coherent.",
     ),
+    scene_options.corrections,
+    scene_options.spacing,
+    options.scheduler,
 )
 
 
@@ -71,15 +72,9 @@ def products_and_tables(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
     return products, [path for path in paths if path not in products]
 
 
-def print_stations(stations: Sequence["StationUse"]) -> None:
-    def millimetres(metres: float | None) -> str:
-        return "-" if metres is None else f"{1000 * metres:+.1f}"
-
-    print_table(
-        ("station", "measured mm", "left out mm", "not used"),
-        (
-            (each.name, millimetres(each.measured), millimetres(each.left_out), each.reason or "")
-            for each in stations
-            if each.measured is not None
-        ),
-    )
+def split_settings(
+    settings: dict[str, Any], tables: Sequence[Path]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those that open a scene, and those of the retrieval, with `tables` among its stations."""
+    rest = settings | {"stations": [*settings["stations"], *tables]}
+    return {name: rest.pop(name) for name in ("layers", "spacing", "corrections")}, rest

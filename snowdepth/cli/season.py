@@ -11,12 +11,8 @@ from snowdepth.cli.startup import import_numba_lightly
 
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, type=scene_options.PRODUCT, metavar="PAIR...")
-@scene_options.layers
 @change_options.of_retrieval
 @click.option("--start", metavar="RASTER", help="SWE at the first pass, to give total SWE.")
-@scene_options.corrections
-@scene_options.spacing
-@options.scheduler
 @click.option(
     "--output",
     "-o",
@@ -41,8 +37,7 @@ def season(inputs: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
     from snowdepth.scenes.scene import open_scene
 
     products, tables = change_options.products_and_tables(inputs)
-    settings["stations"] = [*settings["stations"], *tables]
-    of_scene = {name: settings.pop(name) for name in ("layers", "spacing", "corrections")}
+    of_scene, settings = change_options.split_settings(settings, tables)
     with console.progress_bar() as report:
         scenes = [open_scene(product, **of_scene) for product in products]
         summary = map_season(scenes, progress=report, **settings)

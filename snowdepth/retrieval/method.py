@@ -11,9 +11,9 @@ from snowdepth.answers import Status
 from snowdepth.arrays import Array, Floats
 from snowdepth.errors import SnowdepthError
 from snowdepth.features.dry_snow import FORMULAS, Formula, phase_noise, phase_per_swe
+from snowdepth.retrieval.defaults import MIN_COHERENCE as MIN_COHERENCE
 from snowdepth.wording import option
 
-MIN_COHERENCE = 0.35  # the threshold that snow studies use most
 # The formulas agree within a few percent up to here. Shadow begins at 87 degrees.
 _GRAZING = math.radians(80)
 # Half of UAVSAR's nominal 36, as looks are not independent.

@@ -1,6 +1,5 @@
 """The change in SWE at a table's points, from those of its rows whose change was measured."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,14 +9,8 @@ from snowdepth.errors import FeatureError, LimitError, MissingFeaturesError
 from snowdepth.features.checks import check_columns
 from snowdepth.features.dry_snow import UAVSAR_WAVELENGTH, Formula
 from snowdepth.features.quantities import find_column, match_features
-from snowdepth.retrieval.method import (
-    MIN_COHERENCE,
-    REASON_NAMES,
-    Method,
-    Reason,
-    Samples,
-    by_reason,
-)
+from snowdepth.retrieval.defaults import MIN_COHERENCE
+from snowdepth.retrieval.method import REASON_NAMES, Method, Reason, Samples, by_reason
 from snowdepth.retrieval.referencing import (
     MOST_CHANGE,
     Change,
@@ -27,7 +20,7 @@ from snowdepth.retrieval.referencing import (
 )
 from snowdepth.retrieval.skill import Skill
 from snowdepth.tables.buffers import from_numpy, from_strings
-from snowdepth.tables.cells import distinct_text
+from snowdepth.tables.cells import distinct_text, rows_by_code
 from snowdepth.tables.coordinates import DEGREES, EARTH_RADIUS, coordinate_columns
 from snowdepth.tables.formats import Format
 from snowdepth.tables.output_columns import Addition, without_answers
@@ -39,6 +32,7 @@ from snowdepth.wording import option, quoted
 MAX_PAIRS = 10_000
 _RADAR = ("unwrapped_phase", "incidence_angle")
 _MEASURED = "swe_change"
+_AXES = (DEGREES, ("x", "y"), ("easting", "northing"))
 
 
 class RowChanges(NamedTuple):
@@ -69,10 +63,10 @@ def change_rows(
     method = Method(
         UAVSAR_WAVELENGTH if stated is None else stated, formula, density, min_coherence
     )
-    samples, measured = _read(table)
+    samples, measured, pairs = _read(table)
     swe, variance, freedom, no_radar = np.full((4, table.rows), np.nan)
     reasons = np.full(table.rows, Reason.MISSING_VALUE, np.uint8)
-    for rows in _pairs(table):
+    for rows in pairs:
         stations, others = rows[~np.isnan(measured[rows])], rows[np.isnan(measured[rows])]
         changes = measured[stations]
         reference, left_out = reference_to(method, samples.take(stations), changes, -changes)
@@ -97,7 +91,8 @@ def change_rows(
     return RowChanges(columns, by_reason(np.bincount(reasons, minlength=len(Reason))), skill, notes)
 
 
-def _read(table: Table) -> tuple[Samples, Floats]:
+def _read(table: Table) -> tuple[Samples, Floats, list[Array]]:
+    """The radar, the measured changes, and the rows of each pair."""
     match_features(table.names, ("pair", *_RADAR))
     if not find_column(table.names, _MEASURED):
         raise MissingFeaturesError(
@@ -119,33 +114,30 @@ def _read(table: Table) -> tuple[Samples, Floats]:
     component = read.get("connected_component", np.ones(table.rows))
     component[component == 0] = np.nan  # not reliably unwrapped
     coherence = read.get("coherence", np.full(table.rows, np.nan))
-    return Samples(values[0], values[1], coherence, component, *_places(table)), measured
+    places = _places(table, pairs := _pairs(table))
+    return Samples(values[0], values[1], coherence, component, *places), measured, pairs
 
 
-def _places(table: Table) -> tuple[Floats, Floats]:
-    pairs = (DEGREES, ("x", "y"), ("easting", "northing"))
-    nowhere = (pairs[1], np.full((2, table.rows), np.nan))
-    pair, places = next(coordinate_columns(table, pairs), nowhere)
-    check_columns(places, pair)
+def _places(table: Table, pairs: list[Array]) -> tuple[Floats, Floats]:
+    nowhere = (("x", "y"), np.full((2, table.rows), np.nan))
+    axes, places = next(coordinate_columns(table, _AXES), nowhere)
+    check_columns(places, axes)
     x, y = np.where(np.isfinite(places), places, np.nan)
-    if pair != DEGREES:
+    if axes != DEGREES:
         return x, y
     # Each pair's own middle, as a table may span a continent.
-    for rows in _pairs(table):
+    for rows in pairs:
         if len(placed := rows[~np.isnan(x[rows] + y[rows])]):
             east = (x[rows] - x[placed[0]] + 180) % 360 - 180
             x[rows] = east * np.cos(np.radians(y[placed].mean()))
     return np.radians(x) * EARTH_RADIUS, np.radians(y) * EARTH_RADIUS
 
 
-def _pairs(table: Table) -> Iterator[Array]:
+def _pairs(table: Table) -> list[Array]:
     """The rows of each. A row that names none is in none."""
     (match,) = match_features(table.names, ("pair",))
     cells, codes = distinct_text(table.columns[match.column])
     if len(cells) > MAX_PAIRS:
         raise LimitError(f"The table has more than {MAX_PAIRS:,} pairs. Send it in parts.")
     names, same = np.unique([cell.strip() for cell in cells], return_inverse=True)
-    order = np.argsort(codes := same[codes], kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
-        if len(rows) and names[codes[rows[0]]]:
-            yield rows
+    return [rows for name, rows in zip(names, rows_by_code(same[codes]), strict=True) if name]

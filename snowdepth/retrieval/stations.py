@@ -16,7 +16,7 @@ from snowdepth.features.provenance import read_labels
 from snowdepth.features.quantities import find_column
 from snowdepth.features.units import words_of
 from snowdepth.retrieval.method import RetrievalError
-from snowdepth.tables.cells import distinct_text
+from snowdepth.tables.cells import distinct_text, rows_by_code
 from snowdepth.tables.coordinates import DEGREES, coordinate_columns
 from snowdepth.tables.dates import read_dates
 from snowdepth.tables.provenance import table_labels
@@ -143,9 +143,7 @@ def _readings(table: Table, label: str) -> Iterator[tuple[str, Array, Floats]]:
     if find_column(table.names, "swe"):
         (names, codes), times = _names(table, label), read_dates(table)
         (swe,) = read_values(table, ("swe",))
-        order = np.argsort(codes, kind="stable")
-        groups = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if table.rows else []
-        for rows in groups:
+        for rows in rows_by_code(codes):
             if name := names[codes[rows[0]]]:
                 yield name, *_usable(times[rows], swe[rows])
     for position, found in enumerate(map(_OWN_COLUMN.fullmatch, table.names)):
