@@ -19,6 +19,11 @@ class Status(IntEnum):
 
 
 STATUS_NAMES = tuple(status.name.lower() for status in Status)
+# What every map says of its bounds and of its status band.
+ANSWER_TAGS = {
+    "interval": "90%",
+    "status_codes": ", ".join(f"{code} {name}" for code, name in enumerate(STATUS_NAMES)),
+}
 
 
 class Answers(NamedTuple):

@@ -10,12 +10,9 @@ import numpy as np
 from pydantic import Field
 from rasterio.windows import Window
 
-from snowdepth.addresses import local_path
-from snowdepth.answers import STATUS_NAMES, by_status
+from snowdepth.answers import ANSWER_TAGS, by_status
 from snowdepth.arrays import Array
-from snowdepth.atomic import atomic_output
 from snowdepth.display import Displayed
-from snowdepth.errors import OutputError
 from snowdepth.features.dry_snow import Formula
 from snowdepth.progress import Progress, no_progress
 from snowdepth.retrieval.method import MIN_COHERENCE, Method, Reason, RetrievalError, by_reason
@@ -25,10 +22,10 @@ from snowdepth.retrieval.skill import Skill
 from snowdepth.retrieval.stations import KnownChange, read_stations
 from snowdepth.scenes.grid import WGS84, Grid, reproject_points
 from snowdepth.scenes.layer import File
-from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.windows import over_windows
 from snowdepth.scenes.writers.geotiff import cog_writer
+from snowdepth.scenes.writers.outputs import GEOTIFF, map_files
 from snowdepth.scenes.writers.quick_look import Marks, QuickLook
 from snowdepth.wording import option
 
@@ -96,8 +93,7 @@ class Retrieval:
         return {
             "formula": self.formula,
             **({"density_kg_m3": f"{self.density:g}"} if self.density else {}),
-            "interval": "90%",
-            "status_codes": ", ".join(f"{code} {name}" for code, name in enumerate(STATUS_NAMES)),
+            **ANSWER_TAGS,
             "verdict": skill.verdict,
             "notes": " ".join(notes),
         }
@@ -118,18 +114,9 @@ def map_change(
 
     `settings` are the fields of Retrieval.
     """
-    path = local_path(output)
-    if path.suffix.lower() not in (".tif", ".tiff"):
-        raise OutputError(f"A map is a GeoTIFF, so {path} must end in .tif.")
-    scene.check_output(path)
-    picture, grid = path.with_suffix(".png"), scene.grid
-    retrieval = Retrieval(**settings)
-    needs_dates = len(retrieval.anchors) > len(retrieval.references)
-    with (
-        bounded_cache(),
-        atomic_output(path, overwrite=overwrite) as draft,
-        atomic_output(picture, overwrite=overwrite) as picture_draft,
-    ):
+    retrieval, grid = Retrieval(**settings), scene.grid
+    with map_files(output, [GEOTIFF], scene.files, overwrite=overwrite) as files:
+        needs_dates = len(retrieval.anchors) > len(retrieval.references)
         referenced = retrieval.refer(pair := Pair.of(scene, dates, needs_dates=needs_dates))
         skill = referenced.left_out.skill(referenced.measured)
         simulated = retrieval.is_simulated(scene)
@@ -139,7 +126,7 @@ def map_change(
         units = {"swe_change": "m", "lower": "m", "upper": "m", "status": ""}
         units |= {"depth_change": "m"} if retrieval.density else {}
         look, reasons = QuickLook(grid), np.zeros(len(Reason), np.int64)
-        with cog_writer(draft, grid, units, tags) as write:
+        with cog_writer(files.map_draft, grid, units, tags) as write:
             with over_windows(
                 partial(_bands, referenced),
                 grid,
@@ -154,7 +141,7 @@ def map_change(
                     reasons += counts
             progress("Compressing", 0, 1)
             look.save(
-                picture_draft,
+                files.picture_draft,
                 f"{'SIMULATED change' if simulated else 'Change'} in SWE, {pair.label}",
                 "change in SWE (m)",
                 signed=True,
@@ -163,8 +150,8 @@ def map_change(
             )
         progress("Compressing", 1, 1)
     return ChangeSummary(
-        map=path,
-        quick_look=picture,
+        map=files.map,
+        quick_look=files.picture,
         pixels=by_status(look.counts),
         withheld=by_reason(reasons),
         stations=referenced.stations,

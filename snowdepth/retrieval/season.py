@@ -11,12 +11,9 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from snowdepth.addresses import local_path
 from snowdepth.answers import by_status
 from snowdepth.arrays import Array
-from snowdepth.atomic import atomic_output
 from snowdepth.display import Displayed
-from snowdepth.errors import OutputError
 from snowdepth.progress import Progress, no_progress
 from snowdepth.retrieval.change import SIMULATED, Retrieval, as_planes
 from snowdepth.retrieval.method import Reason, RetrievalError, by_reason
@@ -27,11 +24,11 @@ from snowdepth.retrieval.skill import Skill
 from snowdepth.retrieval.start import open_start
 from snowdepth.retrieval.sums import add_to_sum, left_out_sums, season_freedom
 from snowdepth.scenes.layer import File
-from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.scenes.resampling import read_onto
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.windows import over_windows
 from snowdepth.scenes.writers.netcdf import netcdf_writer
+from snowdepth.scenes.writers.outputs import NETCDF, map_files
 from snowdepth.scenes.writers.quick_look import QuickLook
 from snowdepth.wording import option
 
@@ -76,22 +73,15 @@ def map_season(
     **settings: Any,
 ) -> SeasonSummary:
     """Write `output` as CF NetCDF on the earliest pair's grid, and a picture beside it."""
-    path = local_path(output)
-    if path.suffix.lower() != ".nc":
-        raise OutputError(f"A season is NetCDF, so {path} must end in .nc.")
     retrieval = Retrieval(**settings)
     density = retrieval.density
     if any(any(each[2:]) for each in retrieval.references):
         raise RetrievalError(f"In a season, {option('references')} are places that never change.")
-    picture = path.with_suffix(".png")
-    for scene in scenes:
-        scene.check_output(path, *[start] if start else [])
+    inputs = [start, *(file for scene in scenes for file in scene.files)]
     with (
-        bounded_cache(),
-        atomic_output(path, overwrite=overwrite) as draft,
-        atomic_output(picture, overwrite=overwrite) as picture_draft,
+        map_files(output, [NETCDF], inputs, overwrite=overwrite) as files,
         # Beside the output, since the system's temporary folder is often memory.
-        tempfile.TemporaryFile(dir=draft.parent) as scratch,
+        tempfile.TemporaryFile(dir=files.map_draft.parent) as scratch,
     ):
         pairs = _referenced(_in_order(scenes), retrieval, progress)
         first, grid = pairs[0].pair, pairs[0].pair.scene.grid
@@ -103,7 +93,8 @@ def map_season(
         times = np.array([first.start, *(each.pair.end for each in pairs)])
         tags = retrieval.tags(skill, notes) | ({"scene_simulated": "true"} if simulated else {})
         look, summaries = QuickLook(grid), []
-        with netcdf_writer(draft, grid, times, {x: _LONG_NAMES[x] for x in names}, tags) as write:
+        long_names = {name: _LONG_NAMES[name] for name in names}
+        with netcdf_writer(files.map_draft, grid, times, long_names, tags) as write:
             for step, each in enumerate(pairs):
                 lost, freedom = np.zeros(len(Reason), np.int64), season_freedom(pairs[: step + 1])
                 scene = each.pair.scene
@@ -132,10 +123,11 @@ def map_season(
         losses = _losses(summaries, grid.width * grid.height)
         used = np.any([[station.used for station in each.stations] for each in pairs], axis=0)
         title = f"{'SIMULATED change' if simulated else 'Change'} in SWE"
-        draw_season(picture_draft, title, look, retrieval.marks(grid, used), curves, notes + losses)
+        marks = retrieval.marks(grid, used)
+        draw_season(files.picture_draft, title, look, marks, curves, notes + losses)
     return SeasonSummary(
-        map=path,
-        quick_look=picture,
+        map=files.map,
+        quick_look=files.picture,
         pixels=by_status(look.counts),
         pairs=summaries,
         skill=skill,

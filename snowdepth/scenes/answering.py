@@ -8,7 +8,7 @@ import numpy as np
 from affine import Affine
 from rasterio.windows import Window
 
-from snowdepth.answers import STATUS_NAMES
+from snowdepth.answers import ANSWER_TAGS
 from snowdepth.arrays import Array, Floats, Values
 from snowdepth.features.derivations import COMPONENT, PHASE, is_phase
 from snowdepth.inference.causes import Cause
@@ -53,6 +53,10 @@ class SceneAnswerer:
     def scene(self) -> Scene:
         return self.features.scene
 
+    @property
+    def is_simulated(self) -> bool:
+        return self.scene.provenance.simulated or self.model.manifest.scene.simulated
+
     def __call__(self, window: Window) -> Answered:
         shape, (values, situation) = (window.height, window.width), self.read(window)
         answers = self.model.answer(values, situation, extrapolate=self.extrapolate, threads=1)
@@ -73,17 +77,15 @@ class SceneAnswerer:
     def tags(self, more_notes: Sequence[str] = ()) -> dict[str, str]:
         """What a map says of itself, in any format."""
         manifest, provenance = self.model.manifest, self.scene.provenance
-        simulated = provenance.simulated or manifest.scene.simulated
         return {
             "model": manifest.name,
             "model_version": str(manifest.version),
             "units": "m",
-            "interval": "90%",
-            "status_codes": ", ".join(f"{code} {name}" for code, name in enumerate(STATUS_NAMES)),
+            **ANSWER_TAGS,
             "extrapolated": str(self.extrapolate).lower(),
             "notes": " ".join([*self.cautions, *more_notes]),
             **({GROUND_TAG: manifest.ground.model_dump_json()} if manifest.ground else {}),
-            **provenance.model_copy(update={"simulated": simulated}).labels(),
+            **provenance.model_copy(update={"simulated": self.is_simulated}).labels(),
         }
 
     def _of_unknown_offset(self, window: Window) -> Array | None:

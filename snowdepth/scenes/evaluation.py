@@ -8,7 +8,6 @@ from pydantic import Field
 
 from snowdepth.atomic import atomic_output
 from snowdepth.display import Displayed
-from snowdepth.errors import OutputError
 from snowdepth.features.quantities import TARGET
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File
@@ -17,6 +16,7 @@ from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.scenes.scoring.against_points import against_points
 from snowdepth.scenes.scoring.against_raster import against_raster
 from snowdepth.scenes.scoring.scored_map import ScoredMap
+from snowdepth.scenes.writers.outputs import PNG, output_path
 from snowdepth.scores import Scores
 from snowdepth.wording import option
 
@@ -47,9 +47,7 @@ def evaluate_map(
 
     Bias is the map minus the measurements. `picture` is a PNG of the errors against a raster.
     """
-    path = Path(picture).expanduser() if picture else None
-    if path and path.suffix.lower() != ".png":
-        raise OutputError(f"The picture is a PNG, so {path} must end in .png.")
+    path = output_path(picture, "The picture", [PNG], [depth_map, target]) if picture else None
     with bounded_cache(), ExitStack() as stack:
         if points is not None and target is None:
             if path:

@@ -11,10 +11,8 @@ import numpy as np
 from pydantic import Field
 from rasterio.windows import Window
 
-from snowdepth.addresses import local_path
 from snowdepth.answers import Answers, Status, by_status
 from snowdepth.arrays import Array
-from snowdepth.atomic import atomic_output
 from snowdepth.display import Displayed
 from snowdepth.errors import OutputError
 from snowdepth.inference.causes import Cause, describe_withheld
@@ -26,6 +24,7 @@ from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.windows import over_windows
 from snowdepth.scenes.writers.geotiff import Write, cog_writer
+from snowdepth.scenes.writers.outputs import GEOTIFF, NETCDF, map_files
 from snowdepth.scenes.writers.quick_look import QuickLook
 
 if TYPE_CHECKING:
@@ -73,25 +72,15 @@ def map_scene(  # type: ignore[misc]
     if output is None:
         with bounded_cache():
             return _in_memory(prepare(), fill)
-    path = local_path(output)
-    if path.suffix.lower() not in (".tif", ".tiff", ".nc"):
-        raise OutputError(f"A map is a GeoTIFF or NetCDF, so {path} must end in .tif or .nc.")
-    picture = path.with_suffix(".png")
-    scene.check_output(path)
-    scene.check_output(picture)
-    with (
-        bounded_cache(),
-        atomic_output(path, overwrite=overwrite) as draft,
-        atomic_output(picture, overwrite=overwrite) as picture_draft,
-    ):
+    with map_files(output, [GEOTIFF, NETCDF], scene.files, overwrite=overwrite) as files:
         work = prepare()
-        with _writer(draft, path.suffix.lower(), work) as write:
+        with _writer(files.map_draft, work) as write:
             look, withheld = fill(work, write)
             progress("Compressing", 0, 1)
             notes = [*work.cautions, *withheld]
-            snow = "SIMULATED snow" if "scene_simulated" in work.tags() else "Snow"
+            snow = "SIMULATED snow" if work.is_simulated else "Snow"
             look.save(
-                picture_draft,
+                files.picture_draft,
                 f"{snow} depth, {model.manifest.reference}",
                 "snow depth (m)",
                 cautions=notes,
@@ -99,8 +88,8 @@ def map_scene(  # type: ignore[misc]
             )
         progress("Compressing", 1, 1)
     return MapSummary(
-        map=path,
-        quick_look=picture,
+        map=files.map,
+        quick_look=files.picture,
         model=model.name,
         version=model.version,
         pixels=by_status(look.counts),
@@ -121,8 +110,8 @@ def _fill(work: SceneAnswerer, write: Write, **running: Any) -> tuple[QuickLook,
 
 
 @contextmanager
-def _writer(path: Path, suffix: str, work: SceneAnswerer) -> Iterator[Write]:
-    if suffix == ".nc":
+def _writer(path: Path, work: SceneAnswerer) -> Iterator[Write]:
+    if path.suffix.lower() == ".nc":
         # Imported here so that a GeoTIFF does not wait for HDF5.
         from snowdepth.scenes.writers.netcdf import DEPTH_NAMES, netcdf_writer
 

@@ -36,6 +36,7 @@ from snowdepth.scenes.resampling import footprints, read_onto
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.thinning import spread_evenly
 from snowdepth.scenes.windows import read_at
+from snowdepth.scenes.writers.outputs import check_output
 from snowdepth.tables.formats import output_format
 from snowdepth.tables.write import write_file
 from snowdepth.threads import on_threads
@@ -106,7 +107,7 @@ def sample_scene(
         raise SceneError(f"A raster takes no {option('depth_column')} or {option('date')}.")
     path, found = local_path(output), _Rows(scene, max_rows)
     output_format(path)
-    scene.check_output(path, *(each for each in (target, points) if isinstance(each, str | Path)))
+    check_output(path, [*scene.files, target, points])
     with atomic_output(path, overwrite=overwrite) as draft, bounded_cache():
         scene.check(list(scene.layers))
         derivations_for(scene, derive)  # so that a wrong name is refused before the long work

@@ -3,20 +3,18 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 from rasterio.windows import Window
 
-from snowdepth.addresses import is_address
 from snowdepth.arrays import Floats
 from snowdepth.display import card
-from snowdepth.errors import MissingFeaturesError, OutputError
+from snowdepth.errors import MissingFeaturesError
 from snowdepth.features.provenance import Provenance
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid
-from snowdepth.scenes.layer import AUXILIARY, WRAPPED_PHASE, File, Layer, identify_layer
+from snowdepth.scenes.layer import AUXILIARY, WRAPPED_PHASE, Layer, identify_layer
 from snowdepth.scenes.layer_checks import survey
 from snowdepth.scenes.readers.inputs import PRODUCTS, LayerSource, ProductSource, open_inputs
 from snowdepth.scenes.resampling import read_onto
@@ -59,6 +57,10 @@ class Scene:
         """Whether it has an `incidence_angle` to the slope, as a plain raster is taken to be."""
         incidence = self.layers.get("incidence_angle")
         return incidence is not None and not incidence.to_ellipsoid
+
+    @property
+    def files(self) -> list[str]:
+        return [layer.file for layer in (self.layers | self.auxiliary).values()]
 
     @property
     def has_chosen_spacing(self) -> bool:
@@ -114,17 +116,6 @@ class Scene:
             # NISAR's cubes are read at the elevation layer's heights.
             if name in names or (name == "elevation" and self.provenance.sensor == "NISAR"):
                 survey(layer, self.grid, self.grid_source)
-
-    def check_output(self, path: Path, *other_inputs: File) -> None:
-        layers = self.layers | self.auxiliary
-        for file in (*(layer.file for layer in layers.values()), *other_inputs):
-            if (
-                path.exists()
-                and not is_address(file)
-                and Path(file).exists()
-                and path.samefile(file)
-            ):
-                raise OutputError(f"{path} is one of the inputs. Give the output another name.")
 
     def _find(self, name: str) -> Layer | None:
         # A model may name an auxiliary layer as a feature, under any of its spellings.

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import rasterio
 
-from snowdepth import SnowdepthError, open_scene, retrieve_change
+from snowdepth import SnowdepthError, open_scene, retrieve_change, retrieve_season
 from snowdepth.features.dry_snow import UAVSAR_WAVELENGTH, phase_per_swe
 from snowdepth.scenes.grid import WGS84
 from tests.scenes.rasters import (
@@ -69,6 +69,20 @@ def test_the_offset_is_taken_in_phase_and_results_are_signed(pair):
     with rasterio.open(summary.map) as dataset:
         assert dataset.descriptions == ("swe_change", "lower", "upper", "status", "depth_change")
         assert dataset.tags()["scene_dates"] == TAGS["scene_dates"]
+
+
+@pytest.mark.parametrize(
+    ("retrieve", "name"), [(retrieve_change, "x.tif"), (retrieve_season, "x.nc")]
+)
+def test_the_picture_never_replaces_an_input(pair, tmp_path, retrieve, name):
+    # GDAL goes by a file's content, so this is a raster like any other.
+    incidence = (pair().folder / "incidence_angle.tif").rename(tmp_path / "x.png")
+    before = incidence.read_bytes()
+    with open_scene(pair.folder, layers={"incidence_angle": incidence}) as scene:
+        given = [scene] if retrieve is retrieve_season else scene
+        with pytest.raises(SnowdepthError, match=r"x\.png is one of the inputs"):
+            retrieve(given, tmp_path / name, stations=pair.stations, overwrite=True)
+    assert incidence.read_bytes() == before
 
 
 def test_each_component_has_its_own_stations_and_one_with_none_is_withheld(pair):
