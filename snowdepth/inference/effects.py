@@ -25,7 +25,8 @@ _BLOCK_CELLS = 2**19
 class _Step(NamedTuple):
     """One way to mix a row with each background row, and what each such depth adds to an effect."""
 
-    from_row: Array  # (features, background rows)
+    background: Values
+    from_row: Array  # (features, background rows), or (features, 1) if it is the same for them all
     weights: Floats  # the same shape
 
 
@@ -35,8 +36,8 @@ class Shapley:
     def __init__(self, predictor: Predictor, background: Values) -> None:
         self._predictor = predictor
         features, rows = background.shape
-        self._ranks = None
-        if features > MOST_EXACT:
+        self._exact_steps = [*_exact_steps(background)] if features <= MOST_EXACT else []
+        if not self._exact_steps:
             pairs = math.ceil(_ORDERS / 2 / rows)
             ranks = np.random.default_rng(0).random((features, pairs * rows)).argsort(axis=0)
             # With its reverse, an order is exact for all that features do alone or in twos.
@@ -55,32 +56,48 @@ class Shapley:
 
     def _block_effects(self, values: Values) -> Floats:
         effects = np.zeros(values.shape)
-        for from_row, weights in self._steps():
+        for background, from_row, weights in self._exact_steps or self._sampled_steps():
             if from_row.all():
                 depths = self._depths(values)[:, None]
             elif from_row.any():
-                mixed = np.where(from_row[:, None], values[..., None], self._background[:, None])
+                mixed = np.where(from_row[:, None], values[..., None], background[:, None])
                 depths = self._depths(mixed.reshape(len(values), -1)).reshape(values.shape[1], -1)
             else:
                 depths = self._background_depths[None]
+            if weights.shape[1] == 1:
+                depths = depths.mean(axis=1, keepdims=True)
             # BLAS would start threads of its own, and sum in an order that depends on the rows.
-            effects += np.einsum("fb,rb->fr", weights, depths)
-        effects /= self._background.shape[1]
+            effects += np.einsum("fb,rb->fr", weights, depths) / weights.shape[1]
         return effects
 
-    def _steps(self) -> Iterator[_Step]:
-        features, rows = self._background.shape
-        if self._ranks is not None:
-            for taken in range(features + 1):
-                last, following = self._ranks == taken - 1, self._ranks == taken
-                yield _Step(self._ranks < taken, last.astype(np.float64) - following)
-            return
-        # The share of all orders in which a feature comes straight after a given set of others.
-        shares = [1 / (features * math.comb(features - 1, size)) for size in range(features)] + [0]
-        for members in np.ndindex(*(2,) * features):
-            from_row, size = np.array(members, bool)[:, None].repeat(rows, axis=1), sum(members)
-            yield _Step(from_row, np.where(from_row, shares[size - 1], -shares[size]))
+    def _sampled_steps(self) -> Iterator[_Step]:
+        for taken in range(len(self._ranks) + 1):
+            last, following = self._ranks == taken - 1, self._ranks == taken
+            yield _Step(self._background, self._ranks < taken, last.astype(np.float64) - following)
 
     def _depths(self, values: Values) -> Floats:
         """Never negative, like the depths that are reported."""
         return np.maximum(self._predictor(np.ascontiguousarray(values)), 0)
+
+
+def _exact_steps(background: Values) -> Iterator[_Step]:
+    features = len(background)
+    # The share of all orders in which a feature comes straight after a given set of others.
+    shares = [1 / (features * math.comb(features - 1, size)) for size in range(features)] + [0]
+    for members in np.ndindex(*(2,) * features):
+        from_row, size = np.array(members, bool), sum(members)
+        weights = np.where(from_row, shares[size - 1], -shares[size])
+        order = _nearest_first(background[~from_row])
+        yield _Step(background.take(order, axis=1), from_row[:, None], weights[:, None])
+
+
+def _nearest_first(values: Values) -> list[int]:
+    """Each row is followed by the nearest that is left, as a network is quicker on like rows."""
+    spread = values.std(axis=1, keepdims=True)
+    scaled = values / np.where(spread, spread, 1)
+    distances = np.square(scaled[..., None] - scaled[:, None]).sum(axis=0)
+    order = [0]
+    while len(order) < len(distances):
+        distances[:, order[-1]] = np.inf
+        order.append(int(distances[order[-1]].argmin()))
+    return order

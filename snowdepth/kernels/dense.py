@@ -1,8 +1,11 @@
-"""Dense layers in float32, 64 rows at a time, so that activations never leave the cache."""
+"""Dense layers in float32, 64 units at a time, with no work for the inputs that ReLU has zeroed."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from snowdepth.arrays import Array, Floats
 from snowdepth.kernels.jit import inlined, kernel
@@ -20,6 +23,36 @@ from snowdepth.kernels.scratch import lane_rows
 
 ACTIVATIONS = ("linear", "relu", "sigmoid", "tanh")
 _LINEAR, _RELU, _SIGMOID, _TANH = range(4)
+# Rows that share each load of weights. The more alike they are, the more inputs they can skip.
+_GROUP = 4 if MANY_REGISTERS else 1
+# Rows that go through a layer together, while its weights are in the cache.
+_TILE = 32
+
+
+def pack_weights(weights: Array, widths: list[int]) -> Array:
+    """As `run_network` takes them: for each LANES units, a row for each input and then the biases.
+
+    They are stored with a row for each unit.
+    """
+    blocks = []
+    for inputs, units in pairwise(widths):
+        layer, weights = np.split(weights, [(inputs + 1) * units])
+        layer = np.pad(layer.reshape(units, -1), ((0, -units % LANES), (0, 0)))
+        blocks += [layer[unit : unit + LANES].T for unit in range(0, units, LANES)]
+    return np.concatenate(blocks, out=lane_rows(sum(map(len, blocks))))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _lowest_bit(typing: Any, mask: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], context.get_constant(types.boolean, True))
+
+    return types.intp(types.uint64), emit
+
+
+@inlined
+def _first_bits(count: int) -> Any:
+    return ~np.uint64(0) >> np.uint64(max(LANES - count, 0))
 
 
 @inlined
@@ -38,81 +71,88 @@ def _activate(values: Array, activation: int) -> None:
     if activation == _SIGMOID:
         for at in range(len(values)):
             values[at] = _sigmoid(np.float64(values[at]))
-    elif activation == _TANH:
+    else:
         for at in range(len(values)):
             values[at] = 2 * _sigmoid(2 * np.float64(values[at])) - 1
 
 
 @inlined
-def _finish(sums: Any, unit: int, relu: bool, result: Array, live: Array, count: int) -> int:
-    """Store a unit's outputs, and list it as live unless ReLU has made them all zero."""
-    zero = repeat(np.float32(0))
-    silent = at_most(sums, zero) if relu else np.uint64(0)
-    store(result, unit * LANES, where(silent, zero, sums))
-    live[count] = unit
-    return count + int(silent != ~np.uint64(0))
+def _add_input(sums: Any, weights: Any, source: Array, row: int, at: int) -> Any:
+    # Unsigned, so that Numba does not test them for counting from the end.
+    return multiply_add(weights, repeat(source[np.uint64(row), np.uint64(at)]), sums)
 
 
 @inlined
-def _layer(
-    source: Array, sources: Array, weights: Array, relu: bool, result: Array, live: Array
-) -> int:
-    """`weights` has a row for each unit: a weight for each input, then the bias.
+def _finish(sums: Any, relu: bool, result: Array, row: int, unit: int) -> Any:
+    """Store a row's outputs from `unit` on, and return a mask of those that ReLU has made zero."""
+    zero = repeat(np.float32(0))
+    silent = at_most(sums, zero) if relu else np.uint64(0)
+    store(result, row * result.shape[1] + unit, where(silent, zero, sums))
+    return silent
 
-    Only the inputs listed in `sources` are summed, as the others are zero in every lane. Lists the
-    same for the next layer in `live`, and returns their count.
+
+@inlined
+def _units(
+    source: Array, masks: Array, row: int, weights: Array, relu: bool, result: Array, unit: int
+) -> Any:
+    """LANES units for a group of rows. Returns a mask of those that are zero for the whole group.
+
+    Only the inputs in the group's `masks` are summed. The rest are zero, so no bit of a row's sum
+    depends on the rows beside it.
     """
-    units, bias = weights.shape[0], weights.shape[1] - 1
-    grouped = units - units % 4 if MANY_REGISTERS else 0
-    count = 0
-    for unit in range(0, grouped, 4):
-        a, b = repeat(weights[unit, bias]), repeat(weights[unit + 1, bias])
-        c, d = repeat(weights[unit + 2, bias]), repeat(weights[unit + 3, bias])
-        for index in range(len(sources)):
-            at = sources[index]
-            column = load(source, at * LANES)
-            a = multiply_add(column, repeat(weights[unit, at]), a)
-            b = multiply_add(column, repeat(weights[unit + 1, at]), b)
-            c = multiply_add(column, repeat(weights[unit + 2, at]), c)
-            d = multiply_add(column, repeat(weights[unit + 3, at]), d)
-        count = _finish(a, unit, relu, result, live, count)
-        count = _finish(b, unit + 1, relu, result, live, count)
-        count = _finish(c, unit + 2, relu, result, live, count)
-        count = _finish(d, unit + 3, relu, result, live, count)
-    for unit in range(grouped, units):
-        a = repeat(weights[unit, bias])
-        for index in range(len(sources)):
-            at = sources[index]
-            a = multiply_add(load(source, at * LANES), repeat(weights[unit, at]), a)
-        count = _finish(a, unit, relu, result, live, count)
-    return count
+    inputs = len(weights) - 1
+    a = b = c = d = load(weights, inputs * LANES)
+    for word in range(-(-inputs // LANES)):
+        mask = masks[np.uint64(row), np.uint64(word)]
+        while mask:
+            at = word * LANES + _lowest_bit(mask)
+            mask &= mask - np.uint64(1)
+            column = load(weights, at * LANES)
+            a = _add_input(a, column, source, row, at)
+            if MANY_REGISTERS:
+                b = _add_input(b, column, source, row + 1, at)
+                c = _add_input(c, column, source, row + 2, at)
+                d = _add_input(d, column, source, row + 3, at)
+    silent = _finish(a, relu, result, row, unit)
+    if MANY_REGISTERS:
+        silent &= _finish(b, relu, result, row + 1, unit)
+        silent &= _finish(c, relu, result, row + 2, unit)
+        silent &= _finish(d, relu, result, row + 3, unit)
+    return silent
 
 
 @kernel
 def run_network(inputs: Array, widths: Array, activations: Array, weights: Array) -> Floats:
-    """`inputs` is float32 (features, rows), and `weights` is every layer's rows, end to end."""
+    """`inputs` is float32 (features, rows), and `weights` is from `pack_weights`."""
     features, rows = inputs.shape
     outputs = np.empty(rows)
-    widest = 0
+    words = 0
     for width in widths:
-        widest = max(widest, width)
-    source, result = lane_rows(widest), lane_rows(widest)
-    sources, live = np.empty(widest, np.uint32), np.empty(widest, np.uint32)
-    for first in range(0, rows, LANES):
-        size = min(LANES, rows - first)
-        for feature in range(features):
-            sources[feature] = feature
-            for lane in range(LANES):
-                source[feature, lane] = inputs[feature, first + min(lane, size - 1)]
-        start, count = 0, features
-        for layer in range(len(activations)):
-            units, length = widths[layer + 1], widths[layer] + 1
-            rows_of_layer = weights[start : start + units * length].reshape(units, length)
-            relu = activations[layer] == _RELU
-            count = _layer(source, sources[:count], rows_of_layer, relu, result, live)
-            _activate(result.reshape(-1)[: units * LANES], activations[layer])
-            start += units * length
-            source, result, sources, live = result, source, live, sources
-        for lane in range(size):
-            outputs[first + lane] = source[0, lane]
+        words = max(words, -(-width // LANES))
+    source = lane_rows(_TILE * words).reshape(_TILE, -1)
+    result = lane_rows(_TILE * words).reshape(_TILE, -1)
+    masks, live = np.empty((_TILE, words), np.uint64), np.empty((_TILE, words), np.uint64)
+    for first in range(0, rows, _TILE):
+        size = min(_TILE, rows - first)
+        padded = size + -size % _GROUP
+        for row in range(padded):
+            for feature in range(features):
+                source[row, feature] = inputs[feature, first + min(row, size - 1)]
+            for feature in range(0, features, LANES):
+                masks[row, feature // LANES] = _first_bits(features - feature)
+        start = 0
+        for layer, activation in enumerate(activations):
+            length, units = widths[layer] + 1, widths[layer + 1]
+            for unit in range(0, units, LANES):
+                block = weights[start : start + length]
+                for row in range(0, size, _GROUP):
+                    silent = _units(source, masks, row, block, activation == _RELU, result, unit)
+                    live[row, unit // LANES] = ~silent & _first_bits(units - unit)
+                start += length
+            if activation in (_SIGMOID, _TANH):
+                for row in range(padded):
+                    _activate(result[row, :units], activation)
+            source, result, masks, live = result, source, live, masks
+        for row in range(size):
+            outputs[first + row] = source[row, 0]
     return outputs

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snowdepth.arrays import Array, Floats, Stored, Values
-from snowdepth.kernels.dense import ACTIVATIONS, run_network
+from snowdepth.kernels.dense import ACTIVATIONS, pack_weights, run_network
 from snowdepth.predictors.scaling import scale
 from snowdepth.predictors.stored_arrays import require, take
 
@@ -42,7 +42,7 @@ class Network:
         require(min(widths) > 0 and (widths[0], widths[-1]) == (features, 1), "wrong layer widths")
         require((self._activations < len(ACTIVATIONS)).all(), "an activation is not known")
         count = sum((widths[at] + 1) * units for at, units in enumerate(widths[1:]))
-        self._weights = take(stored, "weights", np.float32, count)
+        self._weights = pack_weights(take(stored, "weights", np.float32, count), widths)
         self._weight, self._offset = take(stored, "output", np.float64, 2).tolist()
 
     def __call__(self, values: Values) -> Floats:

@@ -30,7 +30,7 @@ def random_layers(random, widths, activation):
 
 
 @given(
-    SEEDS, st.lists(st.integers(1, 70), min_size=1, max_size=4), ROWS, st.sampled_from([*ACTIVATE])
+    SEEDS, st.lists(st.integers(1, 140), min_size=1, max_size=4), ROWS, st.sampled_from([*ACTIVATE])
 )
 def test_network_equals_matrix_products(seed, widths, rows, activation):
     random = np.random.default_rng(seed)
@@ -43,6 +43,15 @@ def test_network_equals_matrix_products(seed, widths, rows, activation):
     network = open_predictor(export_network(scaling, layers, weight=0.5, offset=1), widths[0])
     np.testing.assert_allclose(network(values), expected[:, 0] * 0.5 + 1, atol=1e-5)
     assert list(network(values[:, :1].copy())) == list(network(values)[:1])
+
+
+def test_a_row_that_overflows_spoils_no_other():
+    layers = random_layers(np.random.default_rng(0), [2, 70, 5], "relu")
+    network = open_predictor(export_network(export_scaling(2), layers), 2)
+    values = np.random.default_rng(1).normal(size=(2, 9))
+    alone = network(values[:, 1:].copy())
+    values[:, 0] = 1e300, -1e300
+    assert list(network(values)[1:]) == list(alone)
 
 
 @pytest.mark.parametrize("activation", ["sigmoid", "tanh"])
