@@ -14,6 +14,10 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 import snowdepth
 from snowdepth.store.folder import ModelFolder
 from snowdepth.store.versions import read_arrays
+from snowdepth_training.figures.labels import Labels
+from snowdepth_training.figures.rows import fold_map
+from snowdepth_training.importing import import_pipeline
+from snowdepth_training.versions import build
 from tests.training.simulated import survey
 
 pytestmark = [
@@ -134,3 +138,13 @@ def test_the_whole_table_is_refused_for_a_forest_fitted_to_most_of_it(bring, mod
     rows, depth = their_table(0, "dem_ft")
     refused = bring(model.fit(rows[:80], depth[:80]), seed=0, code=1)
     assert "on many of its rows" in refused.stderr
+
+
+def test_an_imported_model_shows_no_folds_as_it_was_fitted_to_none(tmp_path, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(build, "draw_figures", lambda inputs: drawn.append(inputs) or [])
+    (path := tmp_path / "model.pkl").write_bytes(pickle.dumps(forest().fit(*their_table(0))))
+    placed = survey(100, 1).assign(x=np.arange(100) % 10 * 50, y=np.arange(100) // 10 * 50)
+    import_pipeline(path, name="mine", data=placed, models_dir=tmp_path / "models")
+    assert drawn[0].coordinates is not None
+    assert fold_map(drawn[0], Labels(drawn[0].manifest)) is None

@@ -92,7 +92,8 @@ def _label_panels(axes: Axes, names: list[str], spans: list[Span], labels: Label
 
 
 def fold_map(inputs: FigureInputs, labels: Labels) -> Plot | None:
-    if inputs.coordinates is None:
+    # An imported model's rows are dealt into folds too, but it was fitted to none of them.
+    if inputs.coordinates is None or inputs.manifest.validation.scheme == "held-out-table":
         return None
     placed = np.isfinite(inputs.coordinates).all(axis=0) & (inputs.fold >= 0)
     folds, fold = np.unique(inputs.fold[placed], return_inverse=True)
