@@ -37,6 +37,7 @@ ERRORS = {
     "depth, errors over 300 m": (0.1, 0.2, 0, 300),
     "depth, errors over 2 km and a bias": (0.1, 0.2, 0.07, 2000),
     "change, an offset and air": (0.003, 0.01, 0.015, 5000),
+    "thin snow, errors over 2 km and a bias": (0.1, 0.2, 0.07, 2000),
 }
 # What is withheld first, and the share of the basin.
 GAPS = {
@@ -48,6 +49,7 @@ GAPS = {
     "the highest 70%": ("elevation", 0.7),
     "the deepest tenth": ("true_depth", 0.1),
     "the deepest half": ("true_depth", 0.5),
+    "the shallowest half": ("shallowness", 0.5),
 }
 
 
@@ -80,14 +82,19 @@ def made_up_maps(folder, seed, errors=ERRORS, gaps=GAPS):
     random, at = np.random.default_rng(seed), places(GRID, GRID.whole)
     ground = Landscape(seed, GRID.width * GRID.spacing)(at)
     ground |= {"patches": Field(random, 300, 3000)(at), "east": np.indices((120, 120))[1]}
+    ground["shallowness"] = -ground["true_depth"]
     dem = write(folder / "dem.tif", {"elevation": ground["elevation"]}) if seed % 2 else None
     zone, inside = random_basin(random, GRID)
     for error in errors:
         own, near, bias, reach = ERRORS[error]
         name = "swe_change" if error.startswith("change") else "snow_depth"
         truth = ground["true_depth"] * (0.03 if name == "swe_change" else 1)
+        if is_thin := error.startswith("thin"):
+            # A quarter of the ground is bare, and the map stops at 0 as a model's does.
+            truth = np.maximum(truth - np.quantile(truth[inside], 0.25), 0)
         mapped = truth + own * random.normal(size=truth.shape) + bias * random.normal()
         mapped += near * smooth_noise(random, reach)
+        mapped = np.maximum(mapped, 0) if is_thin else mapped
         half = Z90 * math.hypot(own, near, bias)
         bands = {name: mapped} | ({"lower": mapped - half, "upper": mapped + half} if half else {})
         for gap in gaps:
@@ -132,7 +139,7 @@ def judge(path, zones, dem, truths, settings=(None,)):
             for setting in settings:
                 errors = setting or estimate.OF_DEPTH
                 if snow.is_retrieved:
-                    errors = estimate.OF_RETRIEVAL._replace(unlike=errors.unlike)
+                    errors = errors._replace(shared=estimate.OF_RETRIEVAL.shared)
                 estimator = estimate.Estimator(tally, zone, errors, snow.is_signed)
                 (total,) = estimator.totals(0, [np.arange(len(tally.cells))])
                 volume, lower, upper = np.array(total[-3:]) / total.area_m2 / truths[at]
@@ -149,12 +156,11 @@ def judge(path, zones, dem, truths, settings=(None,)):
 @click.option("--trained", default=6, help="Scenes on which to train a model.")
 def main(tune, seeds, trained):
     tried = (
-        (0, 1000, 1),
-        (0.1, 1000, 1.5),
-        (0.1, 2000, 2),
-        (0.1, 3000, 2),
-        (0.3, 1000, 2.5),
-        (0.3, 3000, 3),
+        (0, 1000, 1.5, 6),
+        (0.1, 2000, 2, 0),
+        (0.1, 2000, 1, 8),
+        (0.1, 2000, 1.5, 6),
+        (0.3, 3000, 1.5, 6),
     )
     settings = [estimate.ErrorModel(*each) for each in tried] if tune else [estimate.OF_DEPTH]
     first, found = 0 if tune else 1000, {}

@@ -14,6 +14,8 @@ from snowdepth.scenes.zones.footprint import Footprint
 from snowdepth.scenes.zones.tally import ACROSS, BLOCKS, Sums, Tally, block_side
 
 LEAST_COVERED = 0.25
+# How far the mean of extrapolated ground may be wrong, in covered standard deviations.
+_EXTRAPOLATION_ERROR = 2.0
 
 
 class ErrorModel(NamedTuple):
@@ -22,7 +24,10 @@ class ErrorModel(NamedTuple):
     shared: float
     reach: float = 2000.0  # m
     # How far the mean of withheld ground may lie from its fill, in covered standard deviations.
-    unlike: float = 2.0
+    unlike: float = 1.5
+    # Snow that deepens towards the gaps may go on deepening in them. So on that side the bound
+    # moves out by this many times the fill's rise over the covered mean, up to `unlike` again.
+    onward: float = 6.0
 
 
 OF_DEPTH = ErrorModel(shared=0.1)
@@ -95,19 +100,27 @@ class Estimator:
         mean, withheld, fill = measured / covered, max(area - covered, 0), filled[cells].sum()
         if covered < LEAST_COVERED * area:
             return Total(area, covered / area, mean, measured)
-        # The fill comes from the map, so it has the map's errors too.
-        widths = self._by_block(sums.half_width, cells) * (area / covered)
-        of_map = math.sqrt(np.einsum("i,ij,j", widths, self._correlation, widths))
+        deviation = math.sqrt(max(float(whole.value_squared) / covered - mean**2, 0))
+        of_guesses = _EXTRAPOLATION_ERROR * deviation * float(whole.extrapolated)
         # Ground is withheld for being steep, forested or unlike the rest, so its difference from
         # the rest is one bias, which does not average away either.
-        deviation = math.sqrt(max(float(whole.value_squared) / covered - mean**2, 0))
-        unlike = self._errors.unlike * deviation
-        of_gaps = unlike * withheld + abs(fill - mean * withheld)
-        of_guesses = unlike * float(whole.extrapolated)
+        unlike, rise = self._errors.unlike * deviation * withheld, fill - mean * withheld
+
+        def margin(sign: int, half_widths: Floats, most_of_gaps: float = math.inf) -> float:
+            # The fill comes from the map, so it has the map's errors too.
+            widths = self._by_block(half_widths, cells) * (area / covered)
+            of_map = math.sqrt(np.einsum("i,ij,j", widths, self._correlation, widths))
+            # Against the rise, the gaps may be like the covered mean after all.
+            of_gaps = min(unlike + max(-sign * rise, 0), most_of_gaps)
+            onward = min(self._errors.onward * max(sign * rise, 0), unlike, most_of_gaps - of_gaps)
+            return math.hypot(of_map, of_gaps + of_guesses) + onward
+
         volume = measured + fill
-        # Withheld ground cannot hold less than no snow.
-        down = of_gaps if self._is_signed else min(of_gaps, fill)
-        lower = measured + (fill - math.hypot(of_map, down + of_guesses))
-        upper = volume + math.hypot(of_map, of_gaps + of_guesses)
-        lower = lower if self._is_signed else max(lower, min(volume, 0))
+        if self._is_signed:
+            lower = volume - margin(-1, sums.half_width)
+        else:
+            # Neither mapped nor withheld ground can hold less than no snow.
+            down = margin(-1, np.clip(sums.value, 0, sums.half_width), most_of_gaps=fill)
+            lower = max(measured + (fill - down), min(volume, 0))
+        upper = volume + margin(1, sums.half_width)
         return Total(area, covered / area, mean, measured, volume, lower, upper)

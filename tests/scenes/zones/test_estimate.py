@@ -30,6 +30,21 @@ def test_intervals_hold_the_true_total_of_simulated_basins(tmp_path):
     assert np.median(half_widths) < 0.4
 
 
+def test_intervals_reach_the_way_that_snow_changes_towards_the_gaps(tmp_path):
+    gaps, held = ["the deepest half", "the shallowest half"], []
+    for seed in range(2000, 2010):
+        for _, *basin in study.made_up_maps(tmp_path, seed, ["exact"], gaps):
+            held += [rows[0][0] for rows in study.judge(*basin)]
+    assert len(held) == 20
+    assert np.mean(held) >= 0.85
+
+
+def test_bare_ground_can_hide_snow_but_cannot_lose_any(tmp_path):
+    depth = np.where(np.indices((60, 60))[1] < 30, 0.0, 1.0)
+    row = total(write_map(tmp_path / "map.tif", depth, transform=grid_at(100)))
+    assert 0.4 < (row.volume_m3 - row.lower_m3) / (row.upper_m3 - row.volume_m3) < 0.65
+
+
 def test_more_pixels_of_the_same_ground_do_not_narrow_the_interval(tmp_path):
     coarse, fine = (
         total(write_map(tmp_path / f"{n}.tif", np.ones((n, n)), transform=grid_at(6000 / n)))
@@ -78,13 +93,24 @@ def test_too_little_cover_leaves_the_whole_zone_empty(tmp_path, columns):
     assert row[["volume_m3", "lower_m3", "upper_m3"]].isna().all()
 
 
-def test_the_real_lakes_basin_with_its_upper_half_withheld(real_data, tmp_path):
-    files = [real_data(f"lakes/{name}.tif") for name in ("depth", "dem", "basin_mask")]
-    depth, heights, mask = (read_bands(file)[0] for file in files)
+@pytest.mark.parametrize(
+    ("withheld", "share", "millions"),
+    [
+        ("dem", 0.5, (1.6, 7.0, 17.3)),
+        # The manual warns that these two miss the true 10.4.
+        ("depth", 0.1, (4.5, 5.8, 8.1)),
+        ("depth", 0.5, (0.1, 0.3, 0.8)),
+    ],
+)
+def test_the_real_lakes_basin_with_parts_withheld(real_data, tmp_path, withheld, share, millions):
+    files = {name: real_data(f"lakes/{name}.tif") for name in ("depth", "dem", "basin_mask")}
+    depth, mask, order = (read_bands(files[name])[0] for name in ("depth", "basin_mask", withheld))
     known, place = (mask == 1) & ~np.isnan(depth), (grid_at(50, 319_975, 4_166_675), "EPSG:32611")
-    lower_half = np.where(heights <= np.median(heights[known]), depth, np.nan)
-    path = write_raster(tmp_path / "half.tif", lower_half, *place)
+    kept = np.where(order <= np.quantile(order[known], 1 - share), depth, np.nan)
+    path = write_raster(tmp_path / "kept.tif", kept, *place)
     zones = write_raster(tmp_path / "known.tif", known, *place)
-    for dem in (None, files[1]):
-        row = summarize_map(path, zones, dem=dem).iloc[0]
-        assert 6 * row.covered_volume_m3 < 10_368_557 < row.upper_m3
+    row = summarize_map(path, zones, dem=files["dem"]).iloc[0]
+    found = row[["covered_volume_m3", "volume_m3", "upper_m3"]] / 1e6
+    assert found.tolist() == pytest.approx(millions, abs=0.05)
+    if withheld == "dem":
+        assert summarize_map(path, zones).upper_m3[0] > 10_368_557
