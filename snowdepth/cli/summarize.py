@@ -35,14 +35,16 @@ def summarize(snow_map: str, zones: str, output: Path | None, **settings: Any) -
     snowdepth summarize depth.tif --zones basins.gpkg --density 350
     snowdepth summarize season.nc --zones basins.gpkg --dem dem.tif --bands 200 --picture swe.png
     """
+    output = None if str(output) == "-" else output
     if output and output.suffix.lower() not in (".csv", ".txt", ""):
         raise click.UsageError(f"The totals are CSV, so {output} must end in .csv.")
     from snowdepth.atomic import atomic_output
-    from snowdepth.scenes.zones.summary import check_output, summarize_map
+    from snowdepth.scenes.writers.outputs import check_output
+    from snowdepth.scenes.zones.summary import summarize_map
 
     with ExitStack() as stack:
         if output:
-            check_output(output, snow_map, zones, settings["dem"])
+            check_output(output, [snow_map, zones, settings["dem"]])
             draft = stack.enter_context(atomic_output(output, overwrite=settings["overwrite"]))
         with console.progress_bar() as report:
             table = summarize_map(snow_map, zones, progress=report, **settings)

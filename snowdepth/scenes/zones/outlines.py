@@ -7,7 +7,6 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
-import orjson
 import pandas as pd
 import pyarrow as pa
 import pyogrio
@@ -24,12 +23,14 @@ from snowdepth.errors import LimitError
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.readers.raster import open_raster
 from snowdepth.scenes.readers.raster_source import split_band
+from snowdepth.tables.arrow.geo_metadata import declared_shapes
 from snowdepth.wording import option, quoted
 
 _MOST_ZONES = 100_000
 _MOST_PATCHES = 500_000
 # The columns that name a zone, best first.
 _NAMING = (r"name|zone|basin|watershed|catchment", r".*name.*|label|title", r"huc_?\d*|(.*_)?id")
+_WKB_TYPES = (pa.binary(), pa.large_binary(), pa.binary_view())
 _UNREADABLE = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, pa.ArrowException)
 
 
@@ -45,7 +46,12 @@ class _Features(NamedTuple):
     crs: Any
 
 
-def read_zones(source: Any, column: str | None = None, crs: str | None = None) -> list[Zone]:
+class Outlines(NamedTuple):
+    zones: list[Zone]
+    left_out: list[str]  # the names of shapes that are not polygons, or could not be read
+
+
+def read_zones(source: Any, column: str | None = None, crs: str | None = None) -> Outlines:
     """`source` is FILE, FILE:LAYER or a GeoDataFrame. Shapes that agree in `column` are merged."""
     if isinstance(source, pd.DataFrame | pd.Series) and hasattr(source, "crs"):
         source = source.reset_index() if isinstance(source, pd.Series) else source
@@ -68,7 +74,7 @@ def read_zones(source: Any, column: str | None = None, crs: str | None = None) -
     if column or crs:
         given = option("zone_column" if column else "zones_crs")
         raise SceneError(f"{given} is for a file of polygons, which {file} is not.")
-    return _mask_zones(os.fspath(source))
+    return Outlines(_mask_zones(os.fspath(source)), [])
 
 
 def _polygon_layers(file: str) -> list[str]:
@@ -97,11 +103,11 @@ def _read_layer(file: str, layers: list[str], layer: str | None) -> _Features:
 
 def _read_geoparquet(file: str) -> _Features:
     table = parquet.read_table(file)
-    geo = orjson.loads((table.schema.metadata or {}).get(b"geo", b"{}"))
-    about = geo.get("columns", {}).get(geo.get("primary_column"), {})
-    if about.get("encoding") != "WKB":
+    geometry, crs = declared_shapes(table.schema)
+    kinds = {each.name: getattr(each.type, "storage_type", each.type) for each in table.schema}
+    if geometry is None or kinds.get(geometry) not in _WKB_TYPES:
         raise SceneError(f"{file} is not GeoParquet with its shapes as WKB.")
-    return _features(table, geo["primary_column"], about.get("crs", "OGC:CRS84"))
+    return _features(table, geometry, crs)
 
 
 def _features(table: pa.Table, geometry: str, crs: Any) -> _Features:
@@ -110,20 +116,19 @@ def _features(table: pa.Table, geometry: str, crs: Any) -> _Features:
     return _Features(shapes, columns, crs)
 
 
-def _named_zones(file: str, read: _Features, column: str | None, crs: str | None) -> list[Zone]:
+def _named_zones(file: str, read: _Features, column: str | None, crs: str | None) -> Outlines:
     _check_count(file, len(read.shapes))
     # Hand-drawn outlines often cross themselves.
     shapes = shapely.make_valid(read.shapes, method="structure", keep_collapsed=False)
-    drawn = np.flatnonzero(shapely.area(shapes) > 0)
-    if not len(drawn):
+    drawn = shapely.area(shapes) > 0
+    if not drawn.any():
         raise SceneError(f"There are no polygons in {file}.")
     system = _crs(file, crs or read.crs, shapely.total_bounds(shapes[drawn]))
     names, groups = _names(file, read, column), defaultdict(list)
-    for at in drawn:
+    for at in np.flatnonzero(drawn):
         groups[names[at]].append(shapes[at])
-    return [
-        Zone(name, polygons_of(shapely.union_all(group)), system) for name, group in groups.items()
-    ]
+    zones = [Zone(name, polygons_of(shapely.union_all(x)), system) for name, x in groups.items()]
+    return Outlines(zones, [names[at] for at in np.flatnonzero(~drawn)])
 
 
 def polygons_of(shapes: Any) -> Array:
@@ -158,8 +163,10 @@ def _names(file: str, read: _Features, column: str | None) -> list[str]:
         raise SceneError(f"There are no names under {column!r} in {file}. Its columns: {listed}.")
     cells = filled[found[0]] if found else range(1, len(read.shapes) + 1)
     names = [_text(cell) or f"unnamed ({number})" for number, cell in enumerate(cells, 1)]
-    counts = Counter(() if column else names)
-    return [f"{name} ({at})" if counts[name] > 1 else name for at, name in enumerate(names, 1)]
+    # More than once only if a numbered name was another shape's own.
+    while not column and len(counts := Counter(names)) < len(names):
+        names = [f"{name} ({at})" if counts[name] > 1 else name for at, name in enumerate(names, 1)]
+    return names
 
 
 def _text(cell: Any) -> str:

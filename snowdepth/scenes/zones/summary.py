@@ -1,28 +1,25 @@
 """Total a map by zone, and by elevation band."""
 
 from contextlib import ExitStack, closing
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from snowdepth.addresses import is_address, local_path
 from snowdepth.atomic import atomic_output
-from snowdepth.errors import OutputError
 from snowdepth.features.dry_snow import WATER_DENSITY
 from snowdepth.progress import Progress, no_progress
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File
 from snowdepth.scenes.layer_checks import survey
 from snowdepth.scenes.readers.raster import bounded_cache, open_raster
-from snowdepth.scenes.readers.raster_source import split_band
 from snowdepth.scenes.snow_maps import LABELS, SnowMap
+from snowdepth.scenes.writers.outputs import PNG, output_path
 from snowdepth.scenes.zones import estimate
 from snowdepth.scenes.zones.outlines import Zone, read_zones
 from snowdepth.scenes.zones.sweep import tally_zones
 from snowdepth.scenes.zones.tally import BLOCKS, Tallier
-from snowdepth.wording import option
+from snowdepth.wording import option, quoted
 
 ACRE_FOOT = 1233.48183754752  # m3
 # For the picture, when the table has no bands.
@@ -51,37 +48,26 @@ def summarize_map(
     with bounded_cache(), ExitStack() as stack:
         snow = SnowMap(snow_map, stack)
         if picture is not None:
-            path = local_path(picture)
-            if path.suffix.lower() != ".png":
-                raise OutputError(f"The picture is a PNG, so {path} must end in .png.")
-            check_output(path, snow.file, zones, dem)
+            path = output_path(picture, "The picture", [PNG], [snow.file, zones, dem])
             draft = stack.enter_context(atomic_output(path, overwrite=overwrite))
         heights = stack.enter_context(closing(open_raster("elevation", dem))) if dem else None
         if heights:
             survey(heights, snow.grid, snow.layers[0])
         tallier = Tallier(snow, heights, bands or _USUAL_BAND)
-        wholes, banded = _tables(read_zones(zones, zone_column, zones_crs), tallier, progress)
+        outlines = read_zones(zones, zone_column, zones_crs)
+        wholes, banded = _tables(outlines.zones, tallier, progress)
         table = banded if bands else wholes
-        notes = _notes(snow, table, density)
+        notes = _notes(snow, table, density, outlines.left_out)
+        water_share = density / WATER_DENSITY if density and not snow.is_water else None
         if picture is not None:
             from snowdepth.scenes.zones.picture import draw_totals
 
-            share = density / WATER_DENSITY if density and not snow.is_water else None
-            label = LABELS[snow.name].replace("snow", "water") if share else LABELS[snow.name]
-            draw_totals(draft, wholes, banded, label, share or 1, notes, snow.simulated)
+            label = LABELS[snow.name].replace("snow", "water") if water_share else LABELS[snow.name]
+            draw_totals(draft, wholes, banded, label, water_share or 1, notes, snow.simulated)
     if snow.is_water or density:
-        table = _with_water(table, density / WATER_DENSITY if density and not snow.is_water else 1)
+        table = _with_water(table, water_share or 1)
     table.attrs["notes"] = notes
     return table
-
-
-def check_output(path: Path, *inputs: Any) -> None:
-    for source in inputs:
-        if isinstance(source, str | Path) and path.exists():
-            for text in (str(source), str(source).partition("=")[2]):
-                file = Path(split_band(text)[0])
-                if not is_address(text) and file.is_file() and path.samefile(file):
-                    raise OutputError(f"{path} is one of the inputs. Give the output another name.")
 
 
 def _check_options(dem: File | None, bands: float | None, density: float | None) -> None:
@@ -136,7 +122,9 @@ def _with_water(table: pd.DataFrame, share: float) -> pd.DataFrame:
     )
 
 
-def _notes(snow: SnowMap, table: pd.DataFrame, density: float | None) -> list[str]:
+def _notes(
+    snow: SnowMap, table: pd.DataFrame, density: float | None, left_out: list[str]
+) -> list[str]:
     notes = [f"The map says: {snow.cautions}"] if snow.cautions else []
     if snow.simulated and "SIMULATED" not in snow.cautions:
         notes.append("The map is SIMULATED, so these totals say nothing about real snow.")
@@ -148,6 +136,11 @@ def _notes(snow: SnowMap, table: pd.DataFrame, density: float | None) -> list[st
         notes.append("The bounds allow for errors in the change, and none in the starting map.")
     if density and snow.is_water:
         notes.append("The map is already water, so the density was not used.")
+    if left_out:
+        notes.append(
+            f"Shapes with no polygon that can be read are in no total ({len(left_out):,}): "
+            f"{quoted(left_out)}."
+        )
     if empty := int(table["volume_m3"].isna().sum()):
         notes.append(
             f"In {empty:,} of {len(table):,} rows, under {estimate.LEAST_COVERED:.0%} of the "

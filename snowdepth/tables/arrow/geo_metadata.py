@@ -18,9 +18,8 @@ def declared_shapes(schema: pa.Schema) -> tuple[str | None, str | None]:
         # In GeoParquet no CRS means longitude and latitude, and a null one is unknown.
         return name, _as_text(notes["columns"][name].get("crs", "OGC:CRS84"))
     for field in schema:
-        if (noted := field.metadata) and noted.get(b"ARROW:extension:name", b"")[
-            :9
-        ] == b"geoarrow.":
+        noted = field.metadata or {}
+        if noted.get(b"ARROW:extension:name", b"").startswith(b"geoarrow."):
             with suppress(*_MALFORMED):
                 notes = orjson.loads(noted[b"ARROW:extension:metadata"][:_MAX_BYTES])
                 return field.name, _as_text(notes["crs"])

@@ -1,6 +1,8 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 import shapely
+from pyarrow import parquet
 
 from snowdepth import SnowdepthError
 from snowdepth.scenes.zones.outlines import read_zones
@@ -9,6 +11,10 @@ from tests.scenes.rasters import grid_at, write_raster
 from tests.scenes.zones.basins import TRUE, box, frame
 
 ONE, TWO = box(5, 5, 100, 95), box(100, 0, 200, 50)
+
+
+def names_of(source):
+    return [zone.name for zone in read_zones(source).zones]
 
 
 @pytest.fixture
@@ -38,10 +44,31 @@ def test_every_format_and_crs_gives_the_same_totals(ones, tmp_path, suffix, crs)
 
 def test_shapes_are_merged_only_by_a_column_that_was_asked_for(ones):
     zones = frame(ONE, TWO, ONE, id=[4, 5, 6], name=["Bear", "Bear", None], huc=[7.0, 7.0, 7.0])
-    assert [zone.name for zone in read_zones(zones)] == ["Bear (1)", "Bear (2)", "unnamed (3)"]
-    assert [zone.name for zone in read_zones(frame(ONE, TWO).geometry)] == ["1", "2"]
+    assert names_of(zones) == ["Bear (1)", "Bear (2)", "unnamed (3)"]
+    assert names_of(frame(ONE, TWO).geometry) == ["1", "2"]
     (row,) = summarize_map(ones, zones, zone_column="HUC").itertuples()
     assert (row.zone, row.area_m2) == ("7", pytest.approx((95 * 90 + 5000) * TRUE, rel=1e-4))
+
+
+def test_a_numbered_name_never_joins_a_shape_that_is_called_so():
+    zones = frame(ONE, TWO, ONE, name=["Bear (2)", "Bear", "Bear"])
+    assert names_of(zones) == ["Bear (2) (1)", "Bear (2) (2)", "Bear (3)"]
+
+
+@pytest.mark.parametrize(
+    "geo", ["{cut", "[]", *(f'{{"primary_column":"{x}","columns":{{"{x}":{{}}}}}}' for x in "ab")]
+)
+def test_parquet_whose_notes_lead_to_no_shapes_is_refused(tmp_path, geo):
+    parquet.write_table(pa.table({"a": [1]}, metadata={"geo": geo}), tmp_path / "zones.parquet")
+    with pytest.raises(SnowdepthError, match="not GeoParquet"):
+        read_zones(tmp_path / "zones.parquet")
+
+
+def test_a_shape_that_is_no_polygon_is_named_though_its_zone_has_others(ones):
+    zones = frame(ONE, None, TWO.centroid, name=["Bear", "Bear", "gauge"])
+    totals = summarize_map(ones, zones, zone_column="name")
+    assert totals.zone.tolist() == ["Bear"]
+    assert "in no total (2): 'Bear', 'gauge'." in totals.attrs["notes"][-1]
 
 
 def test_an_outline_that_crosses_itself_counts_both_lobes(ones):
@@ -62,9 +89,9 @@ def test_a_layer_is_picked_by_name(tmp_path):
     path = tmp_path / "both.gpkg"
     frame(ONE.centroid).to_file(path, layer="gauges")
     frame(ONE).to_file(path, layer="basins")
-    assert len(read_zones(path)) == 1
+    assert len(read_zones(path).zones) == 1
     frame(ONE, TWO).to_file(path, layer="parts")
-    assert len(read_zones(f"{path}:parts")) == 2
+    assert len(read_zones(f"{path}:parts").zones) == 2
     with pytest.raises(SnowdepthError, match="LAYER, from: 'basins', 'parts'"):
         read_zones(path)
 
@@ -88,6 +115,6 @@ def test_what_is_not_zones_is_refused_with_its_cause(tmp_path):
     ]:
         with pytest.raises(SnowdepthError, match=cause):
             read_zones(source)
-    assert read_zones(tmp_path / "metres.geojson", crs="EPSG:32612")[0].crs.to_epsg() == 32612
+    assert read_zones(tmp_path / "metres.geojson", crs="EPSG:32612").zones[0].crs.to_epsg() == 32612
     with pytest.raises(SnowdepthError, match="Its columns: 'name'"):
         read_zones(frame(ONE, name=["a"]), "basin")

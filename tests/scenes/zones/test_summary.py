@@ -146,6 +146,7 @@ def test_the_command_prints_csv_whose_names_stay_text(tmp_path):
     assert result.stdout.endswith(",,,\n")
     assert pd.read_csv(io.StringIO(result.stdout), dtype=str).zone.tolist() == ["'=1+1", *names[1:]]
     assert "In 1 of 3 rows" in result.stderr
+    assert run("-o", "-").stdout == result.stdout
     assert run("-o", tmp_path / "totals.csv").stdout == ""
     assert (tmp_path / "totals.csv").read_text() == result.stdout
     assert "exists" in str(run("--picture", tmp_path / "totals.png").exception)
