@@ -26,7 +26,7 @@ _FOR_ROWS = ("wavelength", "formula", "density", "min_coherence")
 @change_options.of_retrieval
 @click.option(
     "--dates",
-    metavar="FIRST,SECOND",
+    metavar="REFERENCE,SECONDARY",
     callback=lambda context, option, given: given and given.replace(",", "/").split("/"),
     help="The two passes of rasters that do not name them, such as 2021-02-03,2021-02-10.",
 )
@@ -105,9 +105,7 @@ def _change_rows(path: Path, output: Path | None, overwrite: bool, method: dict[
     format, table = (output_format(file), styled_for(file, table)) if file else (Format.CSV, table)
     pieces = encode_answers(table, changes.addition(format), format)
     save_pieces(file or sys.stdout.buffer, pieces, overwrite=overwrite)
-    withheld = f", {console.tally(changes.withheld)}" * bool(changes.withheld)
-    console.note(
-        f"{table.rows:,} rows: {table.rows - sum(changes.withheld.values()):,} ok{withheld}"
-    )
+    answered = table.rows - sum(changes.withheld.values())
+    console.note(console.count_rows({"ok": answered, **changes.withheld}))
     for note in changes.notes:
         console.note(note)

@@ -49,9 +49,12 @@ def print_scores_by_date(by_date: Mapping[str, "Scores"]) -> None:
 
 
 def status_line(name: str, version: int, statuses: Mapping[str, int]) -> str:
-    rows = sum(statuses.values())
-    counted = f"{rows:,} row{'s' * (rows != 1)}: {tally(statuses)}" if rows else "no rows"
-    return f"{name}@{version}, {counted}"
+    return f"{name}@{version}, {count_rows(statuses)}"
+
+
+def count_rows(counts: Mapping[str, int]) -> str:
+    rows = sum(counts.values())
+    return f"{rows:,} row{'s' * (rows != 1)}: {tally(counts)}" if rows else "no rows"
 
 
 def tally(counts: Mapping[str, int]) -> str:

@@ -1,7 +1,7 @@
 """`change` and `season` for Python, from whatever a notebook has at hand."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, overload
 
@@ -46,7 +46,9 @@ def retrieve_change(source: Any, output: File | None = None, **settings: Any) ->
     return frame
 
 
-def retrieve_season(pairs: Sequence[Scene | File], output: File, **settings: Any) -> SeasonSummary:
+def retrieve_season(pairs: Iterable[Scene | File], output: File, **settings: Any) -> SeasonSummary:
     """Sum pairs, in any order, into CF NetCDF. The settings are those of `snowdepth season`."""
+    if isinstance(pairs, Scene | str | os.PathLike):
+        raise RetrievalError("Give the pairs as a list, such as glob.glob('winter/pair-*').")
     scenes = [each if isinstance(each, Scene) else open_scene(each) for each in pairs]
     return map_season(scenes, output, **settings)

@@ -50,6 +50,8 @@ def test_a_gap_or_an_overlap_names_the_dates(made, tmp_path):
         retrieve_season([third, first], out, stations=made.stations)
     with pytest.raises(SnowdepthError, match="overlap from 2026-01-17 to 2026-01-29"):
         retrieve_season([first, second, second], out, stations=made.stations)
+    with pytest.raises(SnowdepthError, match="as a list"):
+        retrieve_season(str(first), out, stations=made.stations)
     assert not list(tmp_path.iterdir())
 
 
