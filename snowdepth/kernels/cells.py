@@ -15,7 +15,7 @@ _SAMPLE = 16
 
 @inlined
 def _busiest_feature(inputs: Array, order: Array, start: int, stop: int, density: Array) -> int:
-    """The feature along which a sample of these rows crosses the most splits."""
+    """The feature along which a sample of these rows crosses the most leaves."""
     step = (stop - start) // _SAMPLE
     busiest, most = 0, -1.0
     for feature in range(len(inputs)):
@@ -55,7 +55,7 @@ def _select(keys: Array, order: Array, start: int, stop: int, middle: int) -> No
 
 @kernel
 def cell_order(inputs: Array, density: Array) -> Array:
-    """Row numbers in k-d tree order. `density` is the splits per unit of each feature."""
+    """Row numbers in k-d tree order. `density` is the leaves per unit of each feature."""
     rows = inputs.shape[1]
     order = np.empty(rows, np.uint32)
     for row in range(rows):

@@ -90,12 +90,24 @@ def repeat(typing: Any, number: Any) -> Any:
 
 @_operation
 def at_most(typing: Any, left: Any, right: Any) -> Any:
-    """A mask with bit i set where left[i] <= right[i]."""
+    """A mask with bit i set where left[i] <= right[i], for floats or unsigned integers."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.bitcast(builder.fcmp_ordered("<=", *values), ir.IntType(LANES))
+        is_float = isinstance(left.dtype, types.Float)
+        compare = builder.fcmp_ordered if is_float else builder.icmp_unsigned
+        return builder.bitcast(compare("<=", *values), ir.IntType(LANES))
 
     return types.uint64(left, left), emit
+
+
+@_operation
+def first_lane(typing: Any, mask: Any) -> Any:
+    """The place of the lowest bit that is set. There must be one."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.true_bit)
+
+    return types.uint64(types.uint64), emit
 
 
 @_operation

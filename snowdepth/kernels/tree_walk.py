@@ -2,15 +2,15 @@
 
 A cell of 64 neighbouring rows goes down all trees together, a level at a time. A visit is a node
 with the mask of the rows that reached it: one vector comparison divides the mask between the two
-children, and empty masks are dropped with no branch. So a step is paid for once a cell, not once a
-row, and the next level's nodes are fetched from memory while this one's are visited.
+children, and those that no row reached are passed over. So a step is paid for once a cell, not once
+a row. A level's leaves are summed first, while the children of its splits are fetched from memory.
 """
 
 import numpy as np
 
 from snowdepth.arrays import Array, Floats
 from snowdepth.kernels.jit import inlined, kernel
-from snowdepth.kernels.lanes import LANES, at_most, load, prefetch, repeat, store, where
+from snowdepth.kernels.lanes import LANES, at_most, first_lane, load, prefetch, repeat, store, where
 from snowdepth.kernels.scratch import lane_rows
 
 # `number` is a split's threshold or a leaf's value. `link` holds the left child's index above the
@@ -18,6 +18,8 @@ from snowdepth.kernels.scratch import lane_rows
 NODE = np.dtype([("number", np.float32), ("link", np.uint32)], align=True)
 FEATURE_BITS = 8
 _FEATURE_MASK = np.uint64(2**FEATURE_BITS - 1)
+# Read as one little-endian word, a leaf is no more than this.
+_LAST_LEAF = np.uint64(2**32 - 1)
 
 
 @inlined
@@ -54,12 +56,14 @@ def sum_leaves(inputs: Array, order: Array, nodes: Array, trees: int) -> Floats:
         return sums
     cell = lane_rows(features)
     cell_sums = np.empty(LANES)
-    # A row is in one visit of each tree. Two more slots take the writes that are then dropped.
-    room = trees * min(rows, LANES) + 2
-    at, masks = np.empty(room, np.uint32), np.empty(room, np.uint64)
-    next_at, next_masks = np.empty(room, np.uint32), np.empty(room, np.uint64)
-    leaf_values, leaf_masks = np.empty(room, np.float32), np.empty(room, np.uint64)
-    none, one = np.uint64(0), np.uint64(1)
+    # A row is in one split of each tree, which has two children. Visits are read 64 at a time.
+    room = 2 * trees * min(rows, LANES) + LANES
+    # A visit holds a copy of its node, moved as one word.
+    words = nodes.view(np.uint64)
+    at, next_at = np.empty(room, np.uint64), np.empty(room, np.uint64)
+    masks, next_masks = np.empty(room, np.uint64), np.empty(room, np.uint64)
+    pending = np.empty(room, np.uint32)
+    none, one, lanes = np.uint64(0), np.uint64(1), np.uint64(LANES)
 
     for first in range(0, rows, LANES):
         size = min(LANES, rows - first)
@@ -67,33 +71,39 @@ def sum_leaves(inputs: Array, order: Array, nodes: Array, trees: int) -> Floats:
             for lane in range(LANES):
                 cell[feature, lane] = inputs[feature, order[first + min(lane, size - 1)]]
         for tree in range(trees):
-            at[tree], masks[tree] = tree, ~none >> np.uint64(LANES - size)
+            at[tree], masks[tree] = words[tree], ~none >> np.uint64(LANES - size)
 
-        visits, leaves = np.uint64(trees), none
+        visits, total = np.uint64(trees), repeat(0.0)
         while visits:
+            count, level = none, at.view(NODE)
+            for start in range(none, visits, lanes):
+                reached = ~at_most(load(masks, start), repeat(none))
+                reached &= ~none >> lanes - min(visits - start, lanes)
+                leaves = reached & at_most(load(at, start), repeat(_LAST_LEAF))
+                splits = reached ^ leaves
+                while splits:
+                    visit = start + first_lane(splits)
+                    splits &= splits - one
+                    prefetch(nodes, level[visit]["link"] >> FEATURE_BITS)
+                    pending[count] = visit
+                    count += one
+                while leaves:
+                    visit = start + first_lane(leaves)
+                    leaves &= leaves - one
+                    value = repeat(np.float64(level[visit]["number"]))
+                    total = where(masks[visit], total + value, total)
             queued = none
-            for visit in range(visits):
-                index, mask = at[visit], masks[visit]
-                number, link = nodes[index]["number"], np.uint64(nodes[index]["link"])
-                is_leaf = np.uint64(link == none)
-                leaf_values[leaves], leaf_masks[leaves] = number, mask
-                leaves += is_leaf
-                mask &= is_leaf - one
-                column = load(cell, (link & _FEATURE_MASK) * np.uint64(LANES))
-                left = mask & at_most(column, repeat(number))
+            for visit in pending[:count]:
+                link, mask = np.uint64(level[visit]["link"]), masks[visit]
+                column = load(cell, (link & _FEATURE_MASK) * lanes)
+                left = mask & at_most(column, repeat(level[visit]["number"]))
                 child = link >> np.uint64(FEATURE_BITS)
-                prefetch(nodes, child)
-                next_at[queued], next_masks[queued] = child, left
-                queued += np.uint64(left != none)
-                next_at[queued], next_masks[queued] = child + one, mask ^ left
-                queued += np.uint64(mask != left)
+                next_at[queued], next_at[queued + one] = words[child], words[child + one]
+                next_masks[queued], next_masks[queued + one] = left, mask ^ left
+                queued += one + one
             at, masks, next_at, next_masks = next_at, next_masks, at, masks
             visits = queued
 
-        total = repeat(0.0)
-        for leaf in range(leaves):
-            value = repeat(np.float64(leaf_values[leaf]))
-            total = where(leaf_masks[leaf], total + value, total)
         store(cell_sums, 0, total)
         for lane in range(size):
             sums[order[first + lane]] = cell_sums[lane]

@@ -19,6 +19,7 @@ from snowdepth.predictors.stored_arrays import require, take
 _LEAF = 255
 MAX_FEATURES = _LEAF
 MAX_NODES = 2 ** (32 - FEATURE_BITS)
+_SAMPLED_NODES = 15_000
 
 
 class Tree(NamedTuple):
@@ -104,11 +105,7 @@ class Trees:
         self._nodes["number"] = number
         self._nodes["link"][splits] = children << FEATURE_BITS | feature[splits]
 
-        self._density = np.zeros(features)
-        sample = splits[:: 1 + len(splits) // 50_000]
-        for column in range(features):
-            if len(thresholds := number[sample[feature[sample] == column]]):
-                self._density[column] = len(thresholds) / (thresholds.std(dtype="f8") or 1)
+        self._density = _crossings(self._nodes, self._trees, features)
 
     def __call__(self, values: Values) -> Floats:
         inputs = np.empty(values.shape, np.float32)
@@ -121,3 +118,32 @@ class Trees:
         sums = sum_leaves(inputs, cell_order(inputs, self._density), self._nodes, self._trees)
         depth: Floats = sums * self._weight + self._offset
         return depth
+
+
+def _crossings(nodes: Array, trees: int, features: int) -> Floats:
+    """How many leaves a row passes through, for each unit that it moves along each feature.
+
+    A count of the splits would not do: leaves are thinnest along the features that matter most.
+    """
+    number, link = nodes["number"].astype(np.float64), nodes["link"]
+    # Each level of a sample of the trees, as node numbers and (low or high, nodes, features).
+    at = np.arange(0, trees, 1 + len(nodes) // _SAMPLED_NODES)
+    boxes, leaves = np.tile(np.reshape([-np.inf, np.inf], (2, 1, 1)), (len(at), features)), []
+    while len(at):
+        is_leaf = link[at] == 0
+        leaves.append(boxes[:, is_leaf])
+        at, boxes = at[~is_leaf], np.tile(boxes[:, ~is_leaf], (2, 1))
+        child, feature = np.divmod(link[at], 2**FEATURE_BITS)
+        left = np.arange(len(at))
+        boxes[1, left, feature] = boxes[0, left + len(at), feature] = number[at]
+        at = np.concatenate([child, child + 1])
+    boxes = np.concatenate(leaves, axis=1)
+    is_split = np.isfinite(boxes)
+    low = boxes.min(axis=(0, 1), where=is_split, initial=np.inf)
+    high = boxes.max(axis=(0, 1), where=is_split, initial=-np.inf)
+    # A feature with one threshold, such as a flag, is taken to be one unit long.
+    density, used = is_split.any(axis=0).mean(axis=0), low < high
+    span = (high - low)[used]
+    shares = np.diff(boxes[..., used].clip(low[used], high[used]), axis=0)[0] / span
+    density[used] = np.expm1(-np.log(shares.clip(1e-3)).mean(axis=0)) / span
+    return np.asarray(density)
