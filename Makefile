@@ -33,13 +33,12 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Trains beside the shipped models, and replaces them only if all goes well.
+# A model whose answers have changed becomes a new version. The others only get new figures.
 models: install
 	rm -rf build/models
 	$(BIN)/snowdepth train radar --family linear,dnn,forest,extra-trees --models-dir build/models
 	$(BIN)/snowdepth train terrain --models-dir build/models
-	for model in build/models/*-*; do rm -rf models/$${model##*/}; mv $$model models/; done
-	mv build/models/default models/
+	$(BIN)/python -m snowdepth_training.versions.ship build/models models
 
 bench: install $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.compare --peers $(PEERS) $(BENCH)
