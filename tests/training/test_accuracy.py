@@ -115,3 +115,18 @@ def test_cameron_pass_has_next_to_no_skill(real_data, run, no_figures):
     assert (card.feature_names, card.data.dropped) == (names, {"negative depth": 50})
     assert card.validation.scheme == "spatial-blocks"
     assert card.scores.rmse > card.validation.mean_baseline.rmse == pytest.approx(0.486, abs=0.003)
+
+
+def test_the_middle_third_of_the_lakes_basin_answers_for_the_rest(real_data, run, no_figures):
+    files = {"dem": "dem", "vegetation_height": "veg_height"}
+    layers = (f"--layer={name}={real_data(f'lakes/{file}.tif')}" for name, file in files.items())
+    lidar = real_data("lakes/depth.tif")
+    run("sample", *layers, "--derive", "terrain", "--target", lidar, "-o", "lakes.csv")
+    rows = pd.read_csv("lakes.csv")
+    middle = pd.cut(rows.y, 3, labels=False) == 1
+    train(rows[middle], name="third", families="forest")
+    answers = snowdepth.load("third-forest").predict(rows[~middle], extrapolate=True)
+    depth, ok = rows.snow_depth[~middle], answers.status == "ok"
+    assert score(depth.to_numpy(), answers.snow_depth.to_numpy()).rmse <= 0.63
+    assert ok.mean() >= 0.85
+    assert depth.between(answers.lower, answers.upper)[ok].mean() >= 0.85

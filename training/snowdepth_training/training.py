@@ -52,7 +52,7 @@ def train(
     `recipe` is a TOML file, or a dict with the same keys. Nothing is published unless every family
     is fitted.
     """
-    recipes = _recipes(_listed(families), recipe, tune, seed)
+    recipes = _recipes(_listed(families), recipe, seed)
     for each in recipes:
         each.check_installed()
     progress("Reading the table", 0, 1)
@@ -60,6 +60,10 @@ def train(
     names = [f"{_stem(rows.data.name) if name is None else name}-{each.family}" for each in recipes]
     for model_name in names:
         check_name(model_name)
+    if rows.coordinates is not None:
+        recipes = [each.for_pixels(len(rows.depth)) for each in recipes]
+    if tune:
+        recipes = list(map(tuned, recipes))
     for candidate in itertools.chain.from_iterable(map(candidates, recipes)):
         candidate.sized(len(rows.depth), len(rows.features))
     folded = FoldedRows(rows, block_size)
@@ -124,7 +128,6 @@ def _build(
 def _recipes(
     families: Sequence[str],
     recipe: str | os.PathLike[str] | Mapping[str, Any] | None,
-    tune: bool,
     seed: int | None,
 ) -> list[Recipe]:
     if recipe is None:
@@ -137,11 +140,13 @@ def _recipes(
             raise RecipeError(
                 f"The recipe is for {chosen[0].family}, so leave out {option('families')}."
             )
-    if tune:
-        chosen = list(map(tuned, chosen))
-    if seed is not None:
-        chosen = [make_recipe(settings_of(each) | {"seed": seed}) for each in chosen]
-    return chosen
+    if seed is None:
+        return chosen
+    # Options that were left open must stay so, for the table and for tuning to settle.
+    return [
+        make_recipe(each.model_dump(exclude_unset=True) | {"family": each.family, "seed": seed})
+        for each in chosen
+    ]
 
 
 def _listed(names: Sequence[str]) -> list[str]:

@@ -93,3 +93,26 @@ def test_the_tutorials_recipes_are_as_published():
     widths = np.array([4, *recipes["dnn"].layers, 1])
     assert (widths[:-1] + 1) @ widths[1:] == 649_097
     assert len(candidates(recipes["tuned-forest"])) == 8
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "leaf"),
+    [
+        (999, {}, 1),
+        (1000, {}, 5),
+        (1_000_000, {}, 9),
+        (1000, {"min_samples_leaf": 2}, 2),
+        (1000, {"min_samples_split": 3}, 1),
+        (1000, {"search": {"min_samples_split": [2, 3]}}, 1),
+    ],
+)
+def test_a_forest_of_many_pixels_has_larger_leaves_unless_they_are_set(rows, options, leaf):
+    recipe = make_recipe({"family": "forest", **options})
+    assert recipe.for_pixels(rows).sized(rows, 4).min_samples_leaf == leaf
+
+
+def test_only_rows_with_coordinates_are_taken_as_pixels_whatever_the_seed(tmp_path, no_figures):
+    frame, recipe = survey(1000), {"family": "forest", "trees": 2}
+    placed = frame.assign(x=np.arange(1000) % 40 * 50, y=np.arange(1000) // 40 * 50)
+    runs = (train(each, recipe=recipe, seed=3, models_dir=tmp_path) for each in (frame, placed))
+    assert [run.models[0].recipe["min_samples_leaf"] for run in runs] == [1, 5]

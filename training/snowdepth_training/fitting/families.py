@@ -66,6 +66,10 @@ class Recipe(BaseModel):
         """The recipe for a table of this size, or an error if the table is too large for it."""
         return self
 
+    def for_pixels(self, rows: int) -> Self:
+        """The recipe for this many rows that have coordinates."""
+        return self
+
     def regressor(self) -> Any:
         raise NotImplementedError
 
@@ -191,6 +195,13 @@ class Forest(_OfTrees, family="forest"):
         sampled = min(self.rows_per_tree or 100_000, rows)
         chosen = super().sized(rows, features)._unless_set(min_samples_leaf=1 + sampled // 12_000)
         return chosen.model_copy(update={"rows_per_tree": sampled if sampled < rows else None})
+
+    def for_pixels(self, rows: int) -> Self:
+        # A drift covers several neighbouring rows, and smaller leaves learn it by heart. Chosen in
+        # block folds of the Lakes basin's middle third, where a few hundred rows gained nothing.
+        if rows < 1000 or "min_samples_split" in {*self.model_fields_set, *self.search}:
+            return self
+        return self._unless_set(min_samples_leaf=max(5, self.sized(rows, 1).min_samples_leaf or 0))
 
     def _ensemble(self, estimator: Any) -> Any:
         options = self._tree_options("trees", "rows_per_tree")
