@@ -76,5 +76,4 @@ def split_settings(
     settings: dict[str, Any], tables: Sequence[Path]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those that open a scene, and those of the retrieval, with `tables` among its stations."""
-    rest = settings | {"stations": [*settings["stations"], *tables]}
-    return {name: rest.pop(name) for name in ("layers", "spacing", "corrections")}, rest
+    return scene_options.split_settings(settings | {"stations": [*settings["stations"], *tables]})

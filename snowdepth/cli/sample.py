@@ -28,6 +28,7 @@ from snowdepth.cli.console import progress_bar
     "terrain; or any of slope, aspect, position and local_incidence; or a layer's "
     "neighbourhood, as in vegetation_height_mean_100m and elevation_local_200m.",
 )
+@scene_options.corrections
 @scene_options.spacing
 @click.option(
     "--max-rows",
@@ -41,17 +42,11 @@ from snowdepth.cli.console import progress_bar
 )
 @options.overwrite
 @options.as_json
-def sample(
-    products: tuple[Path, ...],
-    layers: dict[str, str],
-    spacing: float | None,
-    output: Path,
-    as_json: bool,
-    **settings: Any,
-) -> None:
+def sample(products: tuple[Path, ...], output: Path, as_json: bool, **settings: Any) -> None:
     """Make a training table from a scene, and lidar or field depths.
 
-    A PRODUCT is a UAVSAR .ann or a NISAR GUNW .h5, and stands for the layers that it holds.
+    A PRODUCT is a UAVSAR .ann, a NISAR GUNW .h5, a HyP3 folder or zip, or a folder of GeoTIFFs. It
+    stands for the layers that it holds.
 
     \b
     snowdepth simulate demo
@@ -63,7 +58,8 @@ def sample(
     from snowdepth.scenes.sampling import sample_scene
     from snowdepth.scenes.scene import open_scene
 
-    with open_scene(*products, layers=layers, spacing=spacing) as scene, progress_bar() as report:
+    of_scene, settings = scene_options.split_settings(settings)
+    with open_scene(*products, **of_scene) as scene, progress_bar() as report:
         summary = sample_scene(scene, output, progress=report, **settings)
     scene_options.print_notes(summary, as_json)
     if as_json:

@@ -1,4 +1,4 @@
-"""What `sample`, `map` and `evaluate` share: the flags that name a scene, and the printing."""
+"""What the commands on rasters share: the flags that name a scene, and the printing."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -32,7 +32,6 @@ def _names(context: click.Context, option: click.Parameter, given: str | None) -
 
 PRODUCT = LocalPath(exists=True)
 products = click.argument("products", nargs=-1, type=PRODUCT, metavar="[PRODUCT]...")
-# Its value is open_scene's `corrections`.
 corrections = click.option(
     "--corrections",
     metavar="NAMES",
@@ -65,6 +64,12 @@ points_crs = click.option(
     metavar="CRS",
     help="The CRS of the points' coordinates, such as EPSG:26912.",
 )
+
+
+def split_settings(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those that open_scene takes, and the rest."""
+    rest = dict(settings)
+    return {name: rest.pop(name) for name in ("layers", "spacing", "corrections")}, rest
 
 
 def print_notes(result: Any, as_json: bool) -> None:
