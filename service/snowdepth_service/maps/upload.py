@@ -30,6 +30,8 @@ async def receive_files(context: RequestContext, folder: Path) -> list[tuple[str
     max_bytes = context.service.settings.max_map_mib * MIB
 
     def keep(file: File) -> None:
+        if not (file.file_name or file.size):
+            return  # what a browser sends for a chooser that was left alone
         if len(files) == MAX_FILES:
             raise LimitError(f"The form has more than {MAX_FILES} files.")
         files.append(_keep(file, folder))
@@ -65,7 +67,8 @@ async def receive_files(context: RequestContext, folder: Path) -> list[tuple[str
 
 
 def _refuse_text(field: Field) -> None:
-    raise RequestError(f"{_text(field.field_name)!r} is text, and not a file. {_HOW}")
+    if field.value:  # /docs sends an empty one for each layer that was given no file
+        raise RequestError(f"{_text(field.field_name)!r} is text, and not a file. {_HOW}")
 
 
 def _keep(file: File, folder: Path) -> tuple[str, str]:

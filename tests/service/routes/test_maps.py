@@ -146,6 +146,16 @@ def test_a_body_that_is_no_form_of_files_is_told_how(server):
         until(server.is_tidy)
 
 
+def test_fields_that_were_left_empty_are_no_layers(server):
+    """/docs sends them as empty text, and a browser's form as files with no name."""
+    part = '--b\r\nContent-Disposition: form-data; name="amp"{}\r\n\r\n\r\n'.format
+    body = part("") + part('; filename=""') + "--b--\r\n"
+    form = {"content-type": "multipart/form-data; boundary=b"}
+    response = server.client.post("/map", content=body, headers=form)
+    assert "has no files" in refused(response, 422, "bad_request")["error"]
+    until(server.is_tidy)
+
+
 def test_a_caller_who_hangs_up_stops_the_work_and_frees_its_place(server, tmp_path):
     files = {name: (path.name, path.read_bytes()) for name, path in radar_layers(tmp_path).items()}
     form = {"content-type": "multipart/form-data; boundary=b"}
