@@ -69,6 +69,11 @@ def test_card_report_and_form_come_from_this_server_alone(page, server):
     expect(page.locator("#card")).to_contain_text("version 1")
 
 
+def test_a_browser_must_ask_whether_its_copy_of_the_page_is_current(server):
+    for path in ("/", "/page/main.js", "/docs", "/docs/start.js"):
+        assert server.client.get(path).headers["cache-control"] == "no-cache"
+
+
 def test_odd_names_stay_text_and_fit_a_phone(page, server):
     page.set_viewport_size(PHONE)
     visit(page, f"{server.url}/?model=odd", "odd")

@@ -4,7 +4,8 @@ import rasterio
 from playwright.sync_api import expect
 
 from tests.fakes import DATES, RADAR
-from tests.visible.browsing import PHONE, check_fits_a4, status_counts, visit
+from tests.scenes.rasters import write_gunw, write_hyp3, write_raster
+from tests.visible.browsing import PHONE, check_fits_a4, csv_file, status_counts, visit
 
 GRID = {"crs": "EPSG:32612", "transform": rasterio.Affine(6, 0, 743_000, 0, -6, 4_324_000)}
 
@@ -62,3 +63,35 @@ def test_another_interferogram_is_mapped_only_on_request(page, proxied, tmp_path
     expect(page.locator("#map img")).to_be_visible(timeout=60_000)
     page.select_option("#model", "deep")
     expect(page.locator("#map")).to_be_empty()
+
+
+def test_a_hyp3_zip_is_mapped(page, proxied, tmp_path):
+    visit(page, proxied)
+    page.set_input_files("#scene-files", write_hyp3(tmp_path, zipped=True))
+    page.click("#make-map")
+    page.get_by_role("button", name="Map it anyway").click(timeout=60_000)
+    expect(status_counts(page, "#map")).to_have_text(["48", "0", "0", "0"], timeout=60_000)
+    expect(page.locator("#map .warning").first).to_contain_text("Sentinel-1")
+
+
+@pytest.mark.system
+def test_a_nisar_product_is_mapped_with_the_layer_that_it_lacks(page, proxied, tmp_path):
+    amplitude = write_raster(tmp_path / "band1.tif", np.full((48, 64), RADAR["amplitude"]))
+    visit(page, proxied)
+    page.set_input_files("#scene-files", [write_gunw(tmp_path / "gunw.h5"), amplitude])
+    page.click("#make-map")
+    expect(page.locator("#map")).to_contain_text("type the layer's name", timeout=60_000)
+    expect(page.locator("#map .warning")).to_contain_text("Add a file for the layer amplitude")
+    page.get_by_label("Layer in band1.tif").fill("amplitude")
+    page.click("#make-map")
+    page.get_by_role("button", name="Map it anyway").click(timeout=60_000)
+    expect(page.locator("#map h3")).to_contain_text("of 48 pixels are ok", timeout=60_000)
+    expect(page.locator("#map .warning").first).to_contain_text("NISAR")
+
+
+def test_a_file_that_is_no_raster_is_refused_in_the_pages_terms(page, proxied):
+    visit(page, proxied)
+    page.set_input_files("#scene-files", csv_file("pair.ann", "text"))
+    page.click("#make-map")
+    expect(page.locator("#map .warning")).to_contain_text("'pair.ann' cannot be used")
+    expect(page.locator("#map .warning")).not_to_contain_text("field")

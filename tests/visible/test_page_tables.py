@@ -32,6 +32,7 @@ def test_a_dropped_csv_is_summarised_and_downloaded(page, server):
 
     page.select_option("#model", "odd")
     expect(page.locator("#outcome")).to_contain_text("pits.csv: odd")
+    expect(page.locator("#outcome")).to_contain_text("Choose a model that would accept it")
     expect(page.locator("#outcome button")).to_have_count(0)
 
 

@@ -67,7 +67,7 @@ def _read_query(query: bytes, known: Collection[str]) -> dict[str, str]:
     given: dict[str, str] = {}
     for name, value in parse_qsl(query.decode(errors="replace"), keep_blank_values=True):
         if name not in known:
-            takes = " and ".join(known) or "none"
+            takes = ", ".join(known) or "none"
             raise RequestError(f"Unknown query parameter {name[:40]!r}. This route takes {takes}.")
         if name in given:
             raise RequestError(f"The query parameter {name} is given twice. Keep one.")

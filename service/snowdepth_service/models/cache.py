@@ -34,7 +34,7 @@ class ServedModel:
 
     def __init__(self, model: Model, counts: RowCounts, stamp: Stamp) -> None:
         self.model, self.counts, self.stamp = model, counts, stamp
-        self.reference = f"{model.name}@{model.version}"
+        self.reference = model.manifest.reference
         self.headers = [
             (b"x-model", model.name.encode()),
             (b"x-model-version", b"%d" % model.version),

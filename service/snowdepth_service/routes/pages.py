@@ -19,25 +19,37 @@ _DOCS_POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
     "frame-ancestors 'none'"
 )
+# Left to guess, a browser would keep some of an earlier release's scripts after an upgrade.
+_CHECK_FIRST = {"cache-control": "no-cache"}
+
+
+class _CheckedFiles(StaticFiles):
+    def file_response(self, *args: Any, **kwargs: Any) -> Response:
+        response = super().file_response(*args, **kwargs)
+        response.headers.update(_CHECK_FIRST)
+        return response
 
 
 def add_pages(app: FastAPI) -> None:
     app.include_router(router)
-    app.mount("/page", StaticFiles(directory=_STATIC / "page", check_dir=False))
-    swagger = StaticFiles(directory=_STATIC / "docs", packages=[("fastapi_offline", "static")])
+    app.mount("/page", _CheckedFiles(directory=_STATIC / "page", check_dir=False))
+    swagger = _CheckedFiles(directory=_STATIC / "docs", packages=[("fastapi_offline", "static")])
     app.mount("/docs", swagger)
 
 
 @router.get("/")
 async def page() -> Response:
-    headers = {"content-security-policy": _PAGE_POLICY}
-    return FileResponse(_STATIC / "page" / "index.html", headers=headers)
+    return _index("page", _PAGE_POLICY)
 
 
 @router.get("/docs")
 async def docs() -> Response:
-    headers = {"content-security-policy": _DOCS_POLICY}
-    return FileResponse(_STATIC / "docs" / "index.html", headers=headers)
+    return _index("docs", _DOCS_POLICY)
+
+
+def _index(folder: str, policy: str) -> Response:
+    headers = {"content-security-policy": policy, **_CHECK_FIRST}
+    return FileResponse(_STATIC / folder / "index.html", headers=headers)
 
 
 @router.get("/favicon.ico")

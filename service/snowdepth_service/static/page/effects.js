@@ -25,7 +25,7 @@ export function effects(card, row) {
       amounts.map(([name, metres]) => [name, bar(metres / longest), signed(metres, 2)]),
     ),
     quiet(
-      `These add to a typical depth of ${fixed(row.typical_depth, 2)} m. `,
+      `Added to a typical depth of ${fixed(row.typical_depth, 2)} m, these give the answer. `,
       "They tell what the model does, not what causes snow.",
     ),
   );

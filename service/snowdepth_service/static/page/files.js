@@ -1,9 +1,10 @@
 // Files in, by a drop or the chooser, and files out.
 import { request } from "./api.js";
-import { button, byId, element } from "./dom.js";
+import { button, byId, element, warning } from "./dom.js";
 import { Task } from "./task.js";
+import { forControls } from "./wording.js";
 
-export const isScene = (file) => /\.(tiff?|h5|zip)$/i.test(file.name);
+const isScene = (file) => /\.(tiff?|h5|zip)$/i.test(file.name);
 export const stemOf = (file) => file.name.replace(/\.[^.]*$/, "");
 const takers = new Map();
 
@@ -15,6 +16,17 @@ export function acceptFiles(id, take) {
     target.value = ""; // so that the same file can be chosen again after it is mended
   };
 }
+
+/** For a section that takes one file. Given several, `take` gets null and `task` says why. */
+export function acceptFile(id, task, take) {
+  acceptFiles(id, (files) => {
+    take(files.length === 1 ? files[0] : null);
+    if (files.length > 1) task.clear(warning("Drop one file at a time."));
+  });
+}
+
+export const fileRefusal = (file, error) =>
+  warning(element("b", {}, `${file.name}: `), forControls(error.message));
 
 // The whole page takes a drop: one that missed a box would make the browser leave for the file.
 for (const type of ["dragover", "dragleave", "drop"]) {

@@ -1,6 +1,6 @@
 // A scene's layers or product, and its map. One upload brings the summary, the picture and the COG.
 import { referenceOf, request, withQuery } from "./api.js";
-import { button, byId, element, note, show, warning } from "./dom.js";
+import { button, byId, element, note, quiet, show, warning } from "./dom.js";
 import { acceptFiles, save, stemOf } from "./files.js";
 import { count } from "./numbers.js";
 import { statusTable } from "./statuses.js";
@@ -89,6 +89,9 @@ function makeMap() {
     outcome,
     (error) => [
       warning(forControls(error.message)),
+      error.code === "missing_features" &&
+        byId("layers").querySelector("input") &&
+        quiet("If a file above holds such a layer, type the layer's name beside it."),
       error.code === "other_interferogram" && button("Map it anyway", mapAnyway),
     ],
   );

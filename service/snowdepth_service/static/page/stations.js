@@ -1,7 +1,7 @@
 // A table of stations and phase, which /change answers by physics and with no model.
 import { requestJson, withQuery } from "./api.js";
 import { byId, element, note, quiet, table, warning } from "./dom.js";
-import { acceptFiles, csvDownload, stemOf } from "./files.js";
+import { acceptFile, csvDownload, fileRefusal, stemOf } from "./files.js";
 import { count, fixed, readNumber } from "./numbers.js";
 import { scatter } from "./scatter.js";
 import { Task } from "./task.js";
@@ -30,7 +30,7 @@ function retrieve() {
       return { path, reply: await requestJson(path, { ...options, body: file, type: "text/csv" }) };
     },
     outcome,
-    (error) => warning(element("b", {}, `${file.name}: `), error.message),
+    (error) => fileRefusal(file, error),
   );
 }
 
@@ -84,8 +84,7 @@ function outcome({ path, reply }) {
 }
 
 byId("wavelength").onchange = retrieve;
-acceptFiles("stations", (files) => {
-  file = files.length === 1 ? files[0] : null;
-  if (file) retrieve();
-  else retrieving.clear(warning("Drop one file at a time."));
+acceptFile("stations", retrieving, (given) => {
+  file = given;
+  retrieve();
 });

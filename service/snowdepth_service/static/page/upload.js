@@ -1,7 +1,7 @@
 // A CSV file. The server reads it: for its depths, for their scores, and again to download them.
 import { cardPath, predictPath, referenceOf, request, requestJson, withQuery } from "./api.js";
 import { byId, element, quiet, tiles, warning } from "./dom.js";
-import { acceptFiles, csvDownload, stemOf } from "./files.js";
+import { acceptFile, csvDownload, fileRefusal, stemOf } from "./files.js";
 import { histogram } from "./histogram.js";
 import { count, fixed, percent, signed } from "./numbers.js";
 import { scatter } from "./scatter.js";
@@ -11,7 +11,7 @@ import { forControls } from "./wording.js";
 
 const summarising = new Task(byId("outcome"));
 const settings = () => ({ extrapolate: byId("table-extrapolate").checked });
-const refusal = (error) => warning(element("b", {}, `${file.name}: `), error.message);
+const refusal = (error) => fileRefusal(file, error);
 const isExtrapolated = ({ status, depth }) => status === "outside" && depth !== null;
 let card;
 let file;
@@ -95,8 +95,7 @@ function scores({ error, scores, interval_coverage, training_ground, notes, obse
 const summarise = () => file && summarising.runInView(send, outcome, refusal);
 
 byId("table-extrapolate").onchange = summarise;
-acceptFiles("table", (files) => {
-  file = files.length === 1 ? files[0] : null;
-  if (file) summarise();
-  else summarising.clear(warning("Drop one file at a time."));
+acceptFile("table", summarising, (given) => {
+  file = given;
+  summarise();
 });

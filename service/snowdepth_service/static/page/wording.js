@@ -7,6 +7,9 @@ export const forControls = reworded([
   ["?extrapolate=true", "Extrapolate"],
   ["pass ?transfer=true", "press “Map it anyway”"],
   ["in the form field", "for the layer"],
+  ["Set `model` to one that", "Choose a model that"],
+  [/, in the field '[^']*', cannot be used/g, " cannot be used"],
+  ["the field 'product' takes", "a product must be"],
   ["`wavelength`", "the wavelength"],
   ["only 'validation'", "only its held-out RMSE"],
 ]);
@@ -14,5 +17,6 @@ export const forControls = reworded([
 /** A field has a choice of units, where a table's column would be renamed. */
 export const forFields = reworded([
   [/give \w+, or name it \w+/g, "choose that unit beside the field"],
+  ["rescale to", "choose that unit beside the field, or rescale to"],
   [/, and (that no columns are swapped|the column)/g, ""],
 ]);
