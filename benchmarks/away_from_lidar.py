@@ -1,4 +1,4 @@
-"""Errors and intervals beyond the lidar strip, on simulated scenes of 12 km, for docs/accuracy.md.
+"""Errors and intervals beyond the lidar strip, on simulated scenes of 12 km (docs/new-ground.md).
 
 python -m benchmarks.away_from_lidar [--seeds FIRST END] [--spacing METRES] [--dem]
 

@@ -114,7 +114,8 @@ def test_cameron_pass_has_next_to_no_skill(real_data, run, no_figures):
     card = snowdepth.load("pass-forest").manifest
     assert (card.feature_names, card.data.dropped) == (names, {"negative depth": 50})
     assert card.validation.scheme == "spatial-blocks"
-    assert card.scores.rmse > card.validation.mean_baseline.rmse == pytest.approx(0.486, abs=0.003)
+    assert not card.beats_mean
+    assert card.validation.mean_baseline.rmse == pytest.approx(0.486, abs=0.003)
 
 
 def test_the_middle_third_of_the_lakes_basin_answers_for_the_rest(real_data, run, no_figures):
