@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from affine import Affine
@@ -18,6 +19,10 @@ from snowdepth.wording import describe_place
 WGS84 = CRS.from_epsg(4326)
 # 150 full UAVSAR scenes. More is a slip in the spacing, and would fill the disk.
 _MOST_PIXELS = 5_000_000_000
+# WGS 84's equatorial radius in metres, and its eccentricity squared.
+_RADIUS, _ECCENTRICITY = 6_378_137.0, 0.00669438
+# Up to this error of scale a projection's own metres stand, so that 50 m pixels are 50 m.
+_SCALE_ERROR = 0.05
 
 
 def reproject_points(source: CRS, to: CRS, x: Floats, y: Floats) -> Floats:
@@ -92,7 +97,10 @@ class Grid:
         else:
             east = north = self.crs.linear_units_factor[1]
         a, b, _, d, e, _ = self.transform[:6]
-        return math.hypot(a * east, d * north), math.hypot(b * east, e * north)
+        stated = math.hypot(a * east, d * north), math.hypot(b * east, e * north)
+        width, height = np.hypot(*pixel_sides(self).T).tolist()
+        errors = abs(stated[0] - width) / stated[0], abs(stated[1] - height) / stated[1]
+        return (width, height) if min(width, height) > 0 and max(errors) > _SCALE_ERROR else stated
 
     @property
     def spacing(self) -> float:
@@ -134,6 +142,21 @@ class Grid:
     def _lattice(self) -> Floats:
         sides = (np.linspace(0.5, count - 0.5, 65) for count in (self.width, self.height))
         return np.reshape(np.meshgrid(*sides), (2, -1))
+
+
+@lru_cache
+def pixel_sides(grid: Grid) -> Floats:
+    """True metres east and north, for a step along a row and one down a column, at the centre.
+
+    A projection's own metres would not do: Web Mercator's are 40% too many at 45 degrees.
+    """
+    columns, rows = np.array([[0, 1, 0], [0, 0, 1]]) + np.array([[grid.width], [grid.height]]) / 2
+    longitude, latitude = np.radians(grid.coordinates(columns, rows, WGS84))
+    squash = 1 - _ECCENTRICITY * math.sin(latitude[0]) ** 2
+    east = ((longitude[1:] - longitude[0] + math.pi) % math.tau - math.pi) * math.cos(latitude[0])
+    north = (latitude[1:] - latitude[0]) * (1 - _ECCENTRICITY) / squash
+    sides: Floats = np.column_stack([east, north]) * (_RADIUS / math.sqrt(squash))
+    return sides
 
 
 def centres_grid(

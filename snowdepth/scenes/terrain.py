@@ -9,15 +9,13 @@ from rasterio.windows import Window
 from snowdepth.arrays import Array, Floats
 from snowdepth.features.derivations import ELEVATION
 from snowdepth.kernels.jit import inlined, kernel
-from snowdepth.scenes.grid import WGS84, Grid
+from snowdepth.scenes.grid import pixel_sides
 from snowdepth.scenes.layer import LOOK_EAST, LOOK_NORTH, Layer
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.surroundings import read_around
 
 LOOK = (LOOK_EAST, LOOK_NORTH)
 _INCIDENCE = "incidence_angle"
-# WGS 84's equatorial radius in metres, and its eccentricity squared.
-_RADIUS, _ECCENTRICITY = 6_378_137.0, 0.00669438
 
 
 def gradient(scene: Scene, window: Window, step: int = 1) -> Array:
@@ -31,22 +29,8 @@ def gradient(scene: Scene, window: Window, step: int = 1) -> Array:
         rows = np.r_[grid.height / 2, np.arange(*window.toranges()[0]) + 0.5]
         shrinking = np.cos(np.radians((grid.transform @ (grid.width / 2, rows))[1]))
         stretch = shrinking[0] / shrinking[1:]
-    to_compass = np.ascontiguousarray(np.linalg.inv(step * _pixel_sides(grid)))
+    to_compass = np.ascontiguousarray(np.linalg.inv(step * pixel_sides(grid)))
     return _horn(heights, step, to_compass, stretch)
-
-
-def _pixel_sides(grid: Grid) -> Floats:
-    """True metres east and north, for a step along a row and one down a column, at the centre.
-
-    A projection's own metres would not do: Web Mercator's are 40% too many at 45 degrees.
-    """
-    columns, rows = np.array([[0, 1, 0], [0, 0, 1]]) + np.array([[grid.width], [grid.height]]) / 2
-    longitude, latitude = np.radians(grid.coordinates(columns, rows, WGS84))
-    squash = 1 - _ECCENTRICITY * math.sin(latitude[0]) ** 2
-    east = ((longitude[1:] - longitude[0] + math.pi) % math.tau - math.pi) * math.cos(latitude[0])
-    north = (latitude[1:] - latitude[0]) * (1 - _ECCENTRICITY) / squash
-    sides: Floats = np.column_stack([east, north]) * (_RADIUS / math.sqrt(squash))
-    return sides
 
 
 @inlined

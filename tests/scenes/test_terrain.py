@@ -4,6 +4,8 @@ from affine import Affine
 from rasterio.windows import Window
 
 from snowdepth import open_scene
+from snowdepth.features.derivations import Derivation
+from snowdepth.scenes.derived import Features
 from snowdepth.scenes.grid import WGS84
 from snowdepth.scenes.terrain import gradient, with_local_incidence
 from tests.scenes.rasters import grid_at, write_raster
@@ -38,6 +40,18 @@ def test_a_planes_gradient_is_true_at_edges_beside_gaps_and_in_any_window(tmp_pa
     assert np.isnan(whole[:, ~known]).all()
     np.testing.assert_allclose(whole[:, known].T, [[0.3, -0.2]] * known.sum(), rtol=0.015)
     np.testing.assert_array_equal(part, whole[:, 4:7, 5:11])
+
+
+def test_widths_are_metres_on_the_ground_in_web_mercator(tmp_path):
+    crs, transform = GRIDS["Web Mercator"]  # at 44.9 degrees north
+    spike = np.pad([[1000.0]], 40) + 2000
+    dem = write_raster(tmp_path / "dem.tif", spike, transform, crs)
+    mean = Derivation(layer="elevation", kind="mean", metres=30)
+    with open_scene(layers={"elevation": dem}) as scene:
+        assert scene.grid.spacing == pytest.approx(7.09, abs=0.01)
+        assert scene.grid.with_spacing(50).spacing == 50
+        peak = Features(scene, [mean]).read([mean.name], scene.grid.whole).max() - 2000
+    assert peak == pytest.approx(1000 * 7.09**2 / (2 * np.pi * 30**2), rel=0.01)
 
 
 @pytest.mark.parametrize(("rise", "degrees"), [(1, 25), (-1, 65), (0, 45)])
