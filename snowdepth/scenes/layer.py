@@ -20,6 +20,8 @@ File: TypeAlias = str | os.PathLike[str]
 
 WRAPPED_PHASE = "wrapped_phase"
 NO_COMPONENT = (0, 65535)  # not reliably unwrapped, and the fill
+# Lidar noise dips below 0 on bare ground, and leaving the dips out of a mean would bias it.
+LOWEST_DEPTH = -10.0  # m
 # Of the unit vector from the ground to the sensor.
 LOOK_EAST, LOOK_NORTH = "look_east", "look_north"
 # Layers that say how the radar saw the ground, and are not features.

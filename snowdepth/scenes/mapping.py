@@ -14,7 +14,7 @@ from rasterio.windows import Window
 from snowdepth.answers import Answers, Status, by_status
 from snowdepth.arrays import Array
 from snowdepth.display import Displayed
-from snowdepth.errors import OutputError
+from snowdepth.errors import MissingExtraError
 from snowdepth.inference.causes import Cause, describe_withheld
 from snowdepth.inference.model import Model
 from snowdepth.progress import Progress, no_progress
@@ -124,7 +124,7 @@ def _writer(path: Path, work: SceneAnswerer) -> Iterator[Write]:
 
 def _in_memory(work: SceneAnswerer, fill: Callable[..., tuple[Any, list[str]]]) -> "xr.Dataset":
     if not find_spec("xarray"):
-        raise OutputError("A map with no file needs: pip install 'snowdepth[xarray]'")
+        raise MissingExtraError("A map with no file", "xarray")
     from snowdepth.scenes.writers.xarray import answers_dataset, grid_coordinates
 
     grid = work.scene.grid

@@ -18,7 +18,7 @@ from snowdepth.arrays import Array, Floats
 from snowdepth.features.quantities import TARGET, quantity
 from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.scenes.grid import Grid
-from snowdepth.scenes.layer import Layer, is_wrapped
+from snowdepth.scenes.layer import LOWEST_DEPTH, Layer, is_wrapped
 
 # Positions are exact at nodes about this far apart, and interpolated between them. A projection
 # bends by some L**2 / 8R over a length L, which is under 0.01 m here.
@@ -27,8 +27,6 @@ _NODE_METRES = 500
 _MOST_SOURCE_PIXELS = 2**22
 # Grids that agree to this share of a pixel are the same grid, stated with other rounding.
 _ALIGNED = 1e-3
-# Lidar noise dips below 0 on bare ground, and leaving the dips out of a mean would bias it.
-_LOWEST_DEPTH = -10.0  # m
 _LEVEL = -1.0
 
 
@@ -98,7 +96,7 @@ def _read_boxes(layer: Layer, boxes: Floats) -> Array:
     if layer.is_classes:
         return _box_modes(np.ascontiguousarray(source, np.float64), left, top, boxes)
     known = quantity(layer.name)
-    low = _LOWEST_DEPTH if layer.name == TARGET else known.low
+    low = LOWEST_DEPTH if layer.name == TARGET else known.low
 
     def mean(pixels: Array) -> Floats:
         return _box_means(

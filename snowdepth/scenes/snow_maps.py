@@ -1,12 +1,11 @@
 """A depth, change or season map, as values with the half-widths of their intervals."""
 
 import os
-import threading
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from rasterio.errors import RasterioError
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
@@ -15,9 +14,9 @@ from snowdepth.arrays import Array
 from snowdepth.features.dry_snow import WATER_DENSITY
 from snowdepth.features.quantities import TARGET, identify, quantity
 from snowdepth.scenes.errors import SceneError
-from snowdepth.scenes.layer import File, without_fill
+from snowdepth.scenes.layer import LOWEST_DEPTH, File
 from snowdepth.scenes.layer_checks import survey
-from snowdepth.scenes.readers.raster import RasterLayer, open_raster
+from snowdepth.scenes.readers.raster import Handle, RasterLayer, open_raster, tags_of
 from snowdepth.scenes.readers.raster_source import open_dataset, split_band
 from snowdepth.scenes.readers.remote import remote_access
 
@@ -28,8 +27,6 @@ LABELS = {
     "swe": "water",
     "depth_change": "change in snow",
 }
-# Lidar noise dips below 0 on bare ground, and leaving the dips out of a total would bias it.
-_LOWEST_DEPTH = -10.0  # m
 
 
 class SnowMap:
@@ -41,7 +38,7 @@ class SnowMap:
             given, rest = "", os.fspath(source)
         self.file, chosen = split_band(rest)
         with remote_access(self.file), open_dataset(self.file) as dataset:
-            names, tags = held_names(dataset), dataset.tags()
+            names, tags = held_names(dataset), tags_of(dataset)
             is_variables = dataset.driver == "netCDF"
         if chosen and chosen.isdecimal() and not is_variables:
             chosen = dict(enumerate(names, 1)).get(int(chosen)) or chosen
@@ -67,39 +64,26 @@ class SnowMap:
         self.grid, self.simulated = first.grid, first.provenance.simulated
         self.is_water, self.is_signed = self.name.startswith("swe"), self.name.endswith("change")
         self.is_retrieved = self.name != TARGET
-        tags = {tag.removeprefix("NC_GLOBAL#"): text for tag, text in tags.items()}
         self.cautions = tags.get("notes", "")
         self._interval_scale = 1.0
         if self.name == "depth_change" and "density_kg_m3" in tags:
             self._interval_scale = WATER_DENSITY / float(tags["density_kg_m3"])
         # One handle for a file's bands, since a tile often holds them all and is decoded once.
-        self._handles = {
-            x: stack.enter_context(open_dataset(x)) for x in {y.location for y in self.layers}
-        }
-        self._lock = threading.Lock()
-        dataset = self._handles[first.location]
-        self.dates = _dates(dataset, self.file) if is_variables and picked else []
+        handles: dict[str, Handle] = {}
+        for each in self.layers:
+            each.handle = handles.setdefault(each.handle.location, each.handle)
+        with first.handle.dataset() as dataset:
+            self.dates = _dates(dataset, self.file) if is_variables and picked else []
         self.steps = len(self.dates) or 1
 
-    def _read(self, layer: RasterLayer, step: int, window: Window) -> Array:
-        dataset, band = self._handles[layer.location], layer.band + step
-        try:
-            with self._lock, remote_access(layer.location):
-                stored = dataset.read(band, window=window)
-                mask = dataset.read_masks(band, window=window) if layer.has_mask else None
-        except RasterioError as error:
-            cause = error.__cause__ or error
-            raise SceneError(f"{self.file} is cut short or damaged: {cause}") from error
-        pixels = without_fill(stored, layer.fills)
-        if mask is not None:
-            pixels[mask == 0] = np.nan
-        return np.asarray(pixels * layer.scale + layer.offset, np.float32)
+    def layers_at(self, step: int) -> list[RasterLayer]:
+        return [replace(layer, band=layer.band + step) for layer in self.layers]
 
     def read(self, step: int, window: Window) -> tuple[Array, Array, Array]:
         """The values, their half-widths, and whether each is an extrapolation."""
-        values, *rest = (self._read(layer, step, window) for layer in self.layers)
+        values, *rest = (np.asarray(x.read(window), np.float32) for x in self.layers_at(step))
         if self.name == TARGET:
-            values[(values < _LOWEST_DEPTH) | (values > quantity(TARGET).high)] = np.nan
+            values[(values < LOWEST_DEPTH) | (values > quantity(TARGET).high)] = np.nan
         if not rest:
             return values, np.zeros_like(values), np.zeros(values.shape, bool)
         lower, upper, *status = rest

@@ -2,9 +2,9 @@
 
 import os
 import threading
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 import rasterio
@@ -41,9 +41,33 @@ _UNDECLARED_FILLS = (-10000.0, -32768.0)
 _NEVER_ZERO = ("amplitude", "coherence", "incidence_angle")
 
 
+class Handle:
+    """One open dataset for all threads, so that they share its cached blocks."""
+
+    def __init__(self, location: str) -> None:
+        self.location = location
+        self._dataset: DatasetReader | None = None
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def dataset(self) -> Iterator[DatasetReader]:
+        with self._lock, remote_access(self.location):
+            self._dataset = self._dataset or open_dataset(self.location)
+            yield self._dataset
+
+    def close(self) -> None:
+        with self._lock:
+            if self._dataset:
+                self._dataset.close()
+            self._dataset = None
+
+    def __reduce__(self) -> tuple[type["Handle"], tuple[str]]:
+        return Handle, (self.location,)
+
+
 @dataclass(eq=False)
 class RasterLayer(Layer):
-    location: str
+    handle: Handle
     band: int
     scale: float
     offset: float
@@ -51,14 +75,10 @@ class RasterLayer(Layer):
     has_mask: bool
     # In a file of strips, a window costs whole rows. 0 for tiles.
     row_bytes: int
-    # One handle for all threads, so that they share its cached blocks.
-    _dataset: DatasetReader | None = field(default=None, init=False, repr=False)
-    _lock: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
 
     def read(self, window: Window) -> Array:
         try:
-            with self._lock, remote_access(self.location):
-                dataset = self._dataset = self._dataset or open_dataset(self.location)
+            with self.handle.dataset() as dataset:
                 stored = dataset.read(self.band, window=window)
                 mask = dataset.read_masks(self.band, window=window) if self.has_mask else None
         except RasterioError as error:
@@ -75,16 +95,7 @@ class RasterLayer(Layer):
         return self.row_bytes * metres / self.grid.pixel_size()[1]
 
     def close(self) -> None:
-        with self._lock:
-            if self._dataset:
-                self._dataset.close()
-            self._dataset = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_dataset": None, "_lock": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
+        self.handle.close()
 
 
 def bounded_cache(layers: Iterable[Layer] = (), window_metres: float = 0) -> rasterio.Env:
@@ -102,15 +113,14 @@ def open_raster(given_name: str, source: File) -> RasterLayer:
         refuse_complex(band, name)
         factor, fills = factor_to_unit(band, name, given_name), fills_of(band, name)
         is_classes = holds_classes(band, name)
-        # NetCDF's global attributes come with this prefix.
-        tags = {tag.removeprefix("NC_GLOBAL#"): [text] for tag, text in dataset.tags().items()}
+        tags = {tag: [text] for tag, text in tags_of(dataset).items()}
         striped = dataset.block_shapes[at][1] == grid.width or dataset.driver == "VRT"
         return RasterLayer(
             name,
             file,
             grid,
             read_labels(tags),
-            location=dataset.name,
+            handle=Handle(dataset.name),
             band=band.number,
             scale=dataset.scales[at] * factor,
             offset=dataset.offsets[at] * factor,
@@ -154,19 +164,11 @@ def open_depths(source: File) -> RasterLayer:
     return open_raster(TARGET, source)
 
 
-def read_tags(file: str) -> dict[str, str]:
-    with remote_access(file), open_dataset(file) as dataset:
-        return {tag.removeprefix("NC_GLOBAL#"): text for tag, text in dataset.tags().items()}
-
-
-def band_names(file: str) -> tuple[str | None, ...]:
-    """Or the names of its variables, for a file that has those."""
-    with remote_access(file), open_dataset(file) as dataset:
-        inside = dataset.tags(ns="SUBDATASETS").items()
-        variables = (text.rpartition(":")[2] for key, text in inside if key.endswith("_NAME"))
-        return tuple(dataset.descriptions or variables)
+def tags_of(dataset: DatasetReader) -> dict[str, str]:
+    """NetCDF's global attributes come with a prefix, which is taken off."""
+    return {tag.removeprefix("NC_GLOBAL#"): text for tag, text in dataset.tags().items()}
 
 
 def raster_tags(file: str) -> dict[str, str]:
     with open_dataset(file) as dataset:
-        return dict(dataset.tags())
+        return tags_of(dataset)

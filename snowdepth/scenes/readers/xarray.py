@@ -12,6 +12,7 @@ from rasterio.enums import ColorInterp
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array
+from snowdepth.errors import MissingExtraError
 from snowdepth.features.provenance import PREFIX, read_labels
 from snowdepth.features.quantities import TARGET
 from snowdepth.scenes.errors import SceneError
@@ -173,7 +174,7 @@ def _grid_of(array: xr.DataArray, label: str) -> Grid:
     try:
         import_module("rioxarray")  # which adds `rio`
     except ImportError as error:
-        raise SceneError("Reading xarray needs: pip install 'snowdepth[xarray]'") from error
+        raise MissingExtraError("Reading xarray", "xarray") from error
     y, x = array.dims
     rio = array.copy(deep=False).rio.set_spatial_dims(x, y).rio
     in_degrees = str(y).lower() in _Y[:2] and str(x).lower() in _X[:2]
