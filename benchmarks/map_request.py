@@ -7,24 +7,26 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.contenders import KEY, Ours
 from benchmarks.operation import lone_p99_while
-from benchmarks.processes import SNOWDEPTH, timed
-from benchmarks.reference import FEATURES, reference_forest
+from benchmarks.processes import timed
 from benchmarks.results import US, Results
-from benchmarks.scene import FULL_SIZE
+from benchmarks.scene import FULL_SIZE, map_command, scene_forest
 from snowdepth import simulate_scene
 
 
 def run(bench):
-    results, (models, _) = Results(), reference_forest(bench.out)
-    ours = Ours(models, "0,1")
-    with TemporaryDirectory(dir=bench.out) as scratch, ours.start() as running:
-        files, out = simulate_scene(scratch, size=FULL_SIZE), Path(scratch, "map.tif")
-        command = [*SNOWDEPTH, "map", *(f"--layer={name}={files[name]}" for name in FEATURES)]
-        command += ["--models-dir", models, "--extrapolate", "--transfer", "--overwrite", "-o", out]
+    with TemporaryDirectory(dir=bench.out) as scratch:
+        folder = Path(scratch)
+        layers, models = scene_forest(folder, simulate_scene(folder, size=FULL_SIZE))
+        compare(bench.rounds, layers, models, folder / "map.tif")
+
+
+def compare(rounds: int, layers, models: Path, out: Path):
+    results, ours, command = Results(), Ours(models, "0,1"), map_command(layers, models, out)
+    with ours.start() as running:
         curl = ["curl", "-sSf", "-H", f"Authorization: Bearer {KEY}", "-o", out]
-        curl += [f"-F{name}=@{files[name]}" for name in FEATURES]
-        curl.append(f"http://127.0.0.1:{running.port}/map?extrapolate=true&transfer=true")
-        for _ in range(bench.rounds):
+        curl += [f"-F{name}=@{file}" for name, file in layers.items()]
+        curl.append(f"http://127.0.0.1:{running.port}/map?extrapolate=true")
+        for _ in range(rounds):
             results.add("A full scene", "s", "the command", timed(command)[0])
             started = time.perf_counter()
             subprocess.run(curl, check=True)

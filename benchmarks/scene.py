@@ -1,7 +1,7 @@
 """`snowdepth map` on a simulated scene and two cores, against rasterio + scikit-learn.
 
-Run as `python -m benchmarks.scene`. With `--terrain` the model has terrain features too, which the
-peer works out with SciPy. At ten times the full size it needs 25 GB of disk.
+It runs with the radar's layers alone, and then with terrain features, which the peer works out with
+SciPy. `python -m benchmarks.scene --larger 10` maps ten times the area too, in 25 GB of disk.
 """
 
 import math
@@ -15,7 +15,7 @@ import numpy as np
 import rasterio
 
 from benchmarks.processes import SNOWDEPTH, on_cores, timed
-from benchmarks.reference import FEATURES, TUNED_FOREST, reference_forest
+from benchmarks.reference import FEATURES, TUNED_FOREST
 from benchmarks.results import US, Results
 from snowdepth import open_scene, sample_scene, simulate_scene
 from snowdepth.store.folder import ModelFolder
@@ -27,32 +27,27 @@ PEER = "rasterio + scikit-learn"
 TERRAIN_PEER = "rasterio + SciPy + scikit-learn"
 
 
-def terrain_forest(folder: Path, layers, lidar: Path):
-    """The reference forest's recipe and number of rows, on this scene's radar and terrain."""
-    table, models = folder / "reference.csv", ModelFolder(folder / "models")
-    with open_scene(layers=layers) as scene:
-        settings = {"derive": "terrain", "max_rows": 2400, "overwrite": True}
-        features = sample_scene(scene, table, target=lidar, **settings).features
-    train(table, recipe=TUNED_FOREST, features=features, models_dir=models.path)
-    return models.path, models.version_path("reference-forest") / PIPELINE
-
-
-def commands(out: Path, folder: Path, size, terrain: bool):
-    files = simulate_scene(folder, size=size, overwrite=True)
+def scene_forest(folder: Path, files, terrain: bool = False):
+    """The reference forest's recipe and number of rows, on this scene: its layers and folder."""
     layers = {name: files[name] for name in FEATURES + ["elevation"] * terrain}
-    if terrain:
-        models, pickle = terrain_forest(folder, layers, files["lidar_depth"])
-    else:
-        models, pickle = reference_forest(out)
-    ours = [*SNOWDEPTH, "map", *(f"--layer={name}={file}" for name, file in layers.items())]
+    table, models = folder / "reference.csv", folder / f"models{'-terrain' * terrain}"
+    with open_scene(layers=layers) as scene:
+        settings = {"derive": ["terrain"] * terrain, "max_rows": 2400, "overwrite": True}
+        features = sample_scene(scene, table, target=files["lidar_depth"], **settings).features
+    train(table, recipe=TUNED_FOREST, features=features, models_dir=models)
+    return layers, models
+
+
+def map_command(layers, models: Path, output: Path):
     # With --extrapolate we give a depth for every pixel, as the peer does.
-    ours += ["--models-dir", models, "--model=reference-forest", "--extrapolate", "--overwrite"]
-    ours += ["--transfer"]
-    theirs = [sys.executable, "-m", "benchmarks.scene_peer", pickle, folder / "peer.tif"]
-    return {
-        US: on_cores("0,1", *ours, "-o", folder / "ours.tif"),
-        TERRAIN_PEER if terrain else PEER: on_cores("0,1", *theirs, *layers.values()),
-    }
+    flags = "--models-dir", models, "--extrapolate", "--overwrite", "-o", output
+    return on_cores("0,1", *SNOWDEPTH, "map", *(f"--layer={x}={layers[x]}" for x in layers), *flags)
+
+
+def peer_command(layers, models: Path, output: Path):
+    pickle = ModelFolder(models).version_path("reference-forest") / PIPELINE
+    script = sys.executable, "-m", "benchmarks.scene_peer"
+    return on_cores("0,1", *script, pickle, output, *layers.values())
 
 
 def compare_maps(folder: Path, terrain: bool):
@@ -65,10 +60,10 @@ def compare_maps(folder: Path, terrain: bool):
     print(f"The maps agree to {gap:.1g} m{how}, and {ok:.1%} of the pixels are ok.", flush=True)
 
 
-def run(bench, size=FULL_SIZE, larger=10, terrain=False):
+def run(bench, size=FULL_SIZE, larger=1):
     results = Results()
 
-    def measure(size, contender, command):
+    def measure(size, terrain, contender, command):
         seconds, peak = timed(command)
         work = f"map{' with terrain' * terrain}, {size[0]:,} x {size[1]:,} pixels"
         results.add(work, "s", contender, seconds)
@@ -76,27 +71,30 @@ def run(bench, size=FULL_SIZE, larger=10, terrain=False):
 
     with TemporaryDirectory(dir=bench.out) as scratch:
         folder = Path(scratch)
-        contenders = commands(bench.out, folder, size, terrain)
-        timed(contenders[US])  # compiles the kernels
-        for _ in range(bench.rounds):
-            for contender, command in contenders.items():
-                measure(size, contender, command)
-        compare_maps(folder, terrain)
+        files = simulate_scene(folder, size=size)
+        for terrain, peer in (False, PEER), (True, TERRAIN_PEER):
+            subject = scene_forest(folder, files, terrain)
+            ours = map_command(*subject, folder / "ours.tif")
+            timed(ours)  # compiles the kernels
+            for _ in range(bench.rounds):
+                measure(size, terrain, US, ours)
+                measure(size, terrain, peer, peer_command(*subject, folder / "peer.tif"))
+            compare_maps(folder, terrain)
         if larger > 1:
             large = tuple(round(side * math.sqrt(larger)) for side in size)
-            measure(large, US, commands(bench.out, folder, large, terrain)[US])
+            subject = scene_forest(folder, simulate_scene(folder, size=large, overwrite=True))
+            measure(large, False, US, map_command(*subject, folder / "ours.tif"))
     results.print()
 
 
 @click.command(help=__doc__)
 @click.option("--size", type=(int, int), default=FULL_SIZE, metavar="ROWS COLUMNS")
-@click.option("--larger", default=10, help="Map once more at this many times the area; 1 skips it.")
+@click.option("--larger", default=1, help="Map once more, at this many times the area.")
 @click.option("--out", type=click.Path(path_type=Path), default="benchmarks/out")
 @click.option("--rounds", default=3)
-@click.option("--terrain", is_flag=True, help="With slope, aspect and topographic position.")
-def main(size, larger, out, rounds, terrain):
+def main(size, larger, out, rounds):
     out.mkdir(parents=True, exist_ok=True)
-    run(SimpleNamespace(out=out.absolute(), rounds=rounds), size, larger, terrain)
+    run(SimpleNamespace(out=out.absolute(), rounds=rounds), size, larger)
 
 
 if __name__ == "__main__":
