@@ -126,7 +126,7 @@ def map_change(
         units = {"swe_change": "m", "lower": "m", "upper": "m", "status": ""}
         units |= {"depth_change": "m"} if retrieval.density else {}
         look, reasons = QuickLook(grid), np.zeros(len(Reason), np.int64)
-        with cog_writer(files.map_draft, grid, units, tags) as write:
+        with cog_writer(files.draft, grid, units, tags) as write:
             with over_windows(
                 partial(_bands, referenced),
                 grid,
@@ -140,13 +140,10 @@ def map_change(
                     look.add(bands, window)
                     reasons += counts
             progress("Compressing", 0, 1)
-            look.save(
-                files.picture_draft,
-                f"{'SIMULATED change' if simulated else 'Change'} in SWE, {pair.label}",
-                "change in SWE (m)",
-                signed=True,
-                cautions=notes,
-                marks=retrieval.marks(grid, np.array([each.used for each in referenced.stations])),
+            title = f"{'SIMULATED change' if simulated else 'Change'} in SWE, {pair.label}"
+            marks = retrieval.marks(grid, np.array([each.used for each in referenced.stations]))
+            files.draw(
+                look.save, title, "change in SWE (m)", signed=True, cautions=notes, marks=marks
             )
         progress("Compressing", 1, 1)
     return ChangeSummary(

@@ -81,7 +81,7 @@ def map_season(
     with (
         map_files(output, [NETCDF], inputs, overwrite=overwrite) as files,
         # Beside the output, since the system's temporary folder is often memory.
-        tempfile.TemporaryFile(dir=files.map_draft.parent) as scratch,
+        tempfile.TemporaryFile(dir=files.draft.parent) as scratch,
     ):
         pairs = _referenced(_in_order(scenes), retrieval, progress)
         first, grid = pairs[0].pair, pairs[0].pair.scene.grid
@@ -94,7 +94,7 @@ def map_season(
         tags = retrieval.tags(skill, notes) | ({"scene_simulated": "true"} if simulated else {})
         look, summaries = QuickLook(grid), []
         long_names = {name: _LONG_NAMES[name] for name in names}
-        with netcdf_writer(files.map_draft, grid, times, long_names, tags) as write:
+        with netcdf_writer(files.draft, grid, times, long_names, tags) as write:
             for step, each in enumerate(pairs):
                 lost, freedom = np.zeros(len(Reason), np.int64), season_freedom(pairs[: step + 1])
                 scene = each.pair.scene
@@ -124,7 +124,7 @@ def map_season(
         used = np.any([[station.used for station in each.stations] for each in pairs], axis=0)
         title = f"{'SIMULATED change' if simulated else 'Change'} in SWE"
         marks = retrieval.marks(grid, used)
-        draw_season(files.picture_draft, title, look, marks, curves, notes + losses)
+        files.draw(draw_season, title, look, marks, curves, notes + losses)
     return SeasonSummary(
         map=files.map,
         quick_look=files.picture,

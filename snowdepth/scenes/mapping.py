@@ -74,17 +74,14 @@ def map_scene(  # type: ignore[misc]
             return _in_memory(prepare(), fill)
     with map_files(output, [GEOTIFF, NETCDF], scene.files, overwrite=overwrite) as files:
         work = prepare()
-        with _writer(files.map_draft, work) as write:
+        with _writer(files.draft, work) as write:
             look, withheld = fill(work, write)
             progress("Compressing", 0, 1)
             notes = [*work.cautions, *withheld]
             snow = "SIMULATED snow" if work.is_simulated else "Snow"
-            look.save(
-                files.picture_draft,
-                f"{snow} depth, {model.manifest.reference}",
-                "snow depth (m)",
-                cautions=notes,
-                outline="training ground",
+            title = f"{snow} depth, {model.manifest.reference}"
+            files.draw(
+                look.save, title, "snow depth (m)", cautions=notes, outline="training ground"
             )
         progress("Compressing", 1, 1)
     return MapSummary(

@@ -1,9 +1,10 @@
 """Where a result may be written: under a name that suits its format, and never over an input."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from snowdepth.addresses import is_address, local_path
 from snowdepth.atomic import atomic_output
@@ -19,24 +20,32 @@ _SUFFIXES = {GEOTIFF: (".tif", ".tiff"), NETCDF: (".nc",), PNG: (".png",)}
 class MapFiles(NamedTuple):
     map: Path
     picture: Path
-    map_draft: Path
-    picture_draft: Path
+    draft: Path  # of the map
+    # `draw(save, ...)` calls `save(the picture's draft, ...)` while the map is being finished.
+    draw: Callable[..., None]
 
 
 @contextmanager
 def map_files(
     output: File, formats: Iterable[str], inputs: Iterable[object], *, overwrite: bool
 ) -> Iterator[MapFiles]:
-    """A map and the picture beside it. The drafts take their places if the block ends well."""
-    sources = list(inputs)
+    """A map and the picture beside it, which take their places if the block ends well."""
+    sources, drawings = list(inputs), []
     path = output_path(output, "A map", formats, sources)
     check_output(picture := path.with_suffix(".png"), sources)
     with (
         bounded_cache(),
         atomic_output(path, overwrite=overwrite) as draft,
         atomic_output(picture, overwrite=overwrite) as picture_draft,
+        ThreadPoolExecutor(1) as pool,
     ):
-        yield MapFiles(path, picture, draft, picture_draft)
+
+        def draw(save: Callable[..., None], *arguments: Any, **options: Any) -> None:
+            drawings.append(pool.submit(save, picture_draft, *arguments, **options))
+
+        yield MapFiles(path, picture, draft, draw)
+        for drawing in drawings:
+            drawing.result()
 
 
 def output_path(output: File, what: str, formats: Iterable[str], inputs: Iterable[object]) -> Path:
