@@ -44,7 +44,7 @@ class GaussianMean:
         # Summing into cells and interpolating between them smooth a little by themselves.
         sigma = np.sqrt((pixels / self._cell) ** 2 - (self._cell > 1) / 4)
         self._margin = np.ceil(_REACH * sigma).astype(int)
-        self._bells = tuple(map(_bell, sigma, self._margin))
+        self._down, self._across = map(_bell, sigma, self._margin)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_tile"}
@@ -65,7 +65,7 @@ class GaussianMean:
         end = np.floor([rows[-1], columns[-1]]).astype(int) + self._margin + 2
         cells, ours = self._cells(first, end), self._read_regions(window)
         rows, columns = rows - first[0] - self._margin[0], columns - first[1] - self._margin[1]
-        smooth = partial(_smooth, *self._bells)
+        smooth = partial(_smooth, self._down, self._across)
         pixels = np.full(ours.shape, np.nan)
         for region in np.unique(cells[2][cells[1] > 0]) if self._regions else [0.0]:
             sums, counts = np.where(cells[2] == region, cells[:2], 0)
