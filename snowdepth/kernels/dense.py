@@ -4,8 +4,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from snowdepth.arrays import Array, Floats
 from snowdepth.kernels.jit import inlined, kernel
@@ -13,7 +11,9 @@ from snowdepth.kernels.lanes import (
     LANES,
     MANY_REGISTERS,
     at_most,
+    first_lanes,
     load,
+    lowest_lane,
     multiply_add,
     repeat,
     store,
@@ -40,19 +40,6 @@ def pack_weights(weights: Array, widths: list[int]) -> Array:
         layer = np.pad(layer.reshape(units, -1), ((0, -units % LANES), (0, 0)))
         blocks += [layer[unit : unit + LANES].T for unit in range(0, units, LANES)]
     return np.concatenate(blocks, out=lane_rows(sum(map(len, blocks))))
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _lowest_bit(typing: Any, mask: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.cttz(values[0], context.get_constant(types.boolean, True))
-
-    return types.intp(types.uint64), emit
-
-
-@inlined
-def _first_bits(count: int) -> Any:
-    return ~np.uint64(0) >> np.uint64(max(LANES - count, 0))
 
 
 @inlined
@@ -105,7 +92,7 @@ def _units(
     for word in range(-(-inputs // LANES)):
         mask = masks[np.uint64(row), np.uint64(word)]
         while mask:
-            at = word * LANES + _lowest_bit(mask)
+            at = word * LANES + np.intp(lowest_lane(mask))
             mask &= mask - np.uint64(1)
             column = load(weights, at * LANES)
             a = _add_input(a, column, source, row, at)
@@ -139,7 +126,7 @@ def run_network(inputs: Array, widths: Array, activations: Array, weights: Array
             for feature in range(features):
                 source[row, feature] = inputs[feature, first + min(row, size - 1)]
             for feature in range(0, features, LANES):
-                masks[row, feature // LANES] = _first_bits(features - feature)
+                masks[row, feature // LANES] = first_lanes(features - feature)
         start = 0
         for layer, activation in enumerate(activations):
             length, units = widths[layer] + 1, widths[layer + 1]
@@ -147,7 +134,7 @@ def run_network(inputs: Array, widths: Array, activations: Array, weights: Array
                 block = weights[start : start + length]
                 for row in range(0, size, _GROUP):
                     silent = _units(source, masks, row, block, activation == _RELU, result, unit)
-                    live[row, unit // LANES] = ~silent & _first_bits(units - unit)
+                    live[row, unit // LANES] = ~silent & first_lanes(units - unit)
                 start += length
             if activation in (_SIGMOID, _TANH):
                 for row in range(padded):

@@ -1,4 +1,4 @@
-"""Arithmetic on 64 rows at once, for use inside kernels.
+"""Arithmetic on 64 numbers at once, for use inside kernels.
 
 Numba vectorises simple loops but cannot keep a vector in registers across a loop, or turn a
 comparison into a bit mask. These operations emit plain LLVM vector instructions, which LLVM lowers
@@ -10,11 +10,14 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
+
+from snowdepth.kernels.jit import inlined
 
 LANES = 64
 # With AVX-512, four vectors of 64 floats fill half of the registers; elsewhere one does.
@@ -101,13 +104,19 @@ def at_most(typing: Any, left: Any, right: Any) -> Any:
 
 
 @_operation
-def first_lane(typing: Any, mask: Any) -> Any:
+def lowest_lane(typing: Any, mask: Any) -> Any:
     """The place of the lowest bit that is set. There must be one."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], cgutils.true_bit)
 
     return types.uint64(types.uint64), emit
+
+
+@inlined
+def first_lanes(count: int) -> Any:
+    """A mask of this many lanes, and of them all if it is more. `count` is 1 at least."""
+    return ~np.uint64(0) >> np.uint64(max(LANES - np.intp(count), 0))
 
 
 @_operation

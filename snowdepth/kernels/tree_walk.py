@@ -10,7 +10,17 @@ import numpy as np
 
 from snowdepth.arrays import Array, Floats
 from snowdepth.kernels.jit import inlined, kernel
-from snowdepth.kernels.lanes import LANES, at_most, first_lane, load, prefetch, repeat, store, where
+from snowdepth.kernels.lanes import (
+    LANES,
+    at_most,
+    first_lanes,
+    load,
+    lowest_lane,
+    prefetch,
+    repeat,
+    store,
+    where,
+)
 from snowdepth.kernels.scratch import lane_rows
 
 # `number` is a split's threshold or a leaf's value. `link` holds the left child's index above the
@@ -71,24 +81,23 @@ def sum_leaves(inputs: Array, order: Array, nodes: Array, trees: int) -> Floats:
             for lane in range(LANES):
                 cell[feature, lane] = inputs[feature, order[first + min(lane, size - 1)]]
         for tree in range(trees):
-            at[tree], masks[tree] = words[tree], ~none >> np.uint64(LANES - size)
+            at[tree], masks[tree] = words[tree], first_lanes(size)
 
         visits, total = np.uint64(trees), repeat(0.0)
         while visits:
             count, level = none, at.view(NODE)
             for start in range(none, visits, lanes):
-                reached = ~at_most(load(masks, start), repeat(none))
-                reached &= ~none >> lanes - min(visits - start, lanes)
+                reached = first_lanes(visits - start) & ~at_most(load(masks, start), repeat(none))
                 leaves = reached & at_most(load(at, start), repeat(_LAST_LEAF))
                 splits = reached ^ leaves
                 while splits:
-                    visit = start + first_lane(splits)
+                    visit = start + lowest_lane(splits)
                     splits &= splits - one
                     prefetch(nodes, level[visit]["link"] >> FEATURE_BITS)
                     pending[count] = visit
                     count += one
                 while leaves:
-                    visit = start + first_lane(leaves)
+                    visit = start + lowest_lane(leaves)
                     leaves &= leaves - one
                     value = repeat(np.float64(level[visit]["number"]))
                     total = where(masks[visit], total + value, total)

@@ -15,7 +15,8 @@ import numpy as np
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.features.quantities import TARGET, quantity
+from snowdepth.features.checks import limits_of
+from snowdepth.features.quantities import TARGET
 from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.scenes.grid import Grid
 from snowdepth.scenes.layer import LOWEST_DEPTH, Layer, is_wrapped
@@ -95,13 +96,11 @@ def _read_boxes(layer: Layer, boxes: Floats) -> Array:
     source = layer.read(window := Window(left, top, right - left, bottom - top))
     if layer.is_classes:
         return _box_modes(np.ascontiguousarray(source, np.float64), left, top, boxes)
-    known = quantity(layer.name)
-    low = LOWEST_DEPTH if layer.name == TARGET else known.low
+    low, high = limits_of([layer.name])[0].tolist()
+    low = LOWEST_DEPTH if layer.name == TARGET else low
 
     def mean(pixels: Array) -> Floats:
-        return _box_means(
-            np.ascontiguousarray(pixels, np.float64), left, top, boxes, low, known.high
-        )
+        return _box_means(np.ascontiguousarray(pixels, np.float64), left, top, boxes, low, high)
 
     if np.iscomplexobj(source):
         return np.arctan2(mean(source.imag), mean(source.real))

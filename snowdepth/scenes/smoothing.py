@@ -12,7 +12,7 @@ import numpy as np
 from rasterio.windows import Window
 
 from snowdepth.arrays import Array, Floats
-from snowdepth.features.quantities import quantity
+from snowdepth.features.checks import limits_of
 from snowdepth.kernels.jit import inlined, kernel
 from snowdepth.scenes.scene import Scene
 
@@ -110,13 +110,13 @@ class GaussianMean:
         return self._sum(side * (row, column), side * (row + 1, column + 1))
 
     def _sum(self, first: Array, end: Array) -> Floats:
-        cells, known = np.zeros((3, *(end - first))), quantity(self._layer)
+        cells, limits = np.zeros((3, *(end - first))), limits_of([self._layer])[0]
         inside = np.maximum(first, 0)
         (top, left), (bottom, right) = (inside * self._cell).tolist(), (end * self._cell).tolist()
         window = Window(left, top, right - left, bottom - top).intersection(self._scene.grid.whole)
         pixels, regions = self._scene.read([self._layer], window)[0], self._read_regions(window)
         corner, size = (inside - first).tolist(), self._cell.tolist()
-        _sum_cells(pixels, regions, tuple(size), known.low, known.high, cells, tuple(corner))
+        _sum_cells(pixels, regions, tuple(size), limits, cells, tuple(corner))
         return cells
 
 
@@ -130,13 +130,12 @@ def _sum_cells(
     pixels: Floats,
     regions: Floats,
     size: tuple[int, int],
-    low: float,
-    high: float,
+    limits: Floats,
     cells: Floats,
     corner: tuple[int, int],
 ) -> None:
     """From the cell at `corner` on. One on a border counts for its first pixel's region alone."""
-    tall, wide = size
+    (tall, wide), low, high = size, limits[0], limits[1]
     for row in range(pixels.shape[0]):
         i = corner[0] + row // tall
         for across in range(-(-pixels.shape[1] // wide)):
