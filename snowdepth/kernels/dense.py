@@ -92,7 +92,7 @@ def _units(
     for word in range(-(-inputs // LANES)):
         mask = masks[np.uint64(row), np.uint64(word)]
         while mask:
-            at = word * LANES + np.intp(lowest_lane(mask))
+            at: Any = word * LANES + np.intp(lowest_lane(mask))
             mask &= mask - np.uint64(1)
             column = load(weights, at * LANES)
             a = _add_input(a, column, source, row, at)

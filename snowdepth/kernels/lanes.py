@@ -114,9 +114,10 @@ def lowest_lane(typing: Any, mask: Any) -> Any:
 
 
 @inlined
-def first_lanes(count: int) -> Any:
+def first_lanes(count: Any) -> Any:
     """A mask of this many lanes, and of them all if it is more. `count` is 1 at least."""
-    return ~np.uint64(0) >> np.uint64(max(LANES - np.intp(count), 0))
+    beyond: Any = LANES - np.intp(count)
+    return ~np.uint64(0) >> np.uint64(max(beyond, 0))
 
 
 @_operation
