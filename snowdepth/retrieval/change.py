@@ -1,6 +1,6 @@
 """A map of the change in SWE over one pair."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,7 +15,8 @@ from snowdepth.arrays import Array
 from snowdepth.display import Displayed
 from snowdepth.features.dry_snow import Formula
 from snowdepth.progress import Progress, no_progress
-from snowdepth.retrieval.method import MIN_COHERENCE, Method, Reason, RetrievalError, by_reason
+from snowdepth.retrieval.defaults import MIN_COHERENCE
+from snowdepth.retrieval.method import Method, Reason, RetrievalError, by_reason
 from snowdepth.retrieval.pair import Anchor, Pair, ReferencedPair, StationUse, refer
 from snowdepth.retrieval.referencing import answer_bands
 from snowdepth.retrieval.skill import Skill
@@ -55,9 +56,17 @@ class Retrieval:
     density: float | None = None
     min_coherence: float = MIN_COHERENCE
 
+    def __post_init__(self) -> None:
+        if any(np.shape(each) not in ((2,), (3,)) for each in self.references):
+            raise RetrievalError(
+                f"Give {option('references')} as a list of places, each a longitude, a latitude "
+                "and perhaps a change in metres, such as [(-108.05, 39.03)]."
+            )
+
     @cached_property
     def anchors(self) -> list[Anchor]:
-        tables = self.stations if isinstance(self.stations, list | tuple) else [self.stations]
+        are_several = isinstance(self.stations, list | tuple | Iterator)
+        tables = list(self.stations) if are_several else [self.stations]
         anchors: list[Anchor] = [*read_stations(tables)] if tables else []
         if not (anchors := anchors + [KnownChange(*each) for each in self.references]):
             raise RetrievalError(

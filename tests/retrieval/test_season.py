@@ -69,6 +69,13 @@ def test_a_pixel_that_is_lost_stays_lost_and_is_put_down_to_its_pair(made, tmp_p
         assert (season.swe_change.isnull() == (season.status > 0)).all()
 
 
+def test_python_takes_stations_from_a_glob_and_explains_a_bare_reference(made, tmp_path):
+    found = made.stations.parent.glob("*.csv")
+    assert retrieve_season(made.pairs[:1], tmp_path / "a.nc", stations=found).skill.stations == 6
+    with pytest.raises(SnowdepthError, match="as a list of places"):
+        retrieve_season(made.pairs[:1], tmp_path / "b.nc", references=(-105.0, 39.1))
+
+
 def test_a_start_that_is_depth_is_refused(made, tmp_path):
     alter(depth := shutil.copy(made.start, tmp_path / "start.tif"), lambda swe: 4 * swe)
     with pytest.raises(SnowdepthError, match="If it is depth"):
