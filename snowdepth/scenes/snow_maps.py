@@ -33,9 +33,7 @@ class SnowMap:
     """`source` is FILE, FILE:BAND or FILE:VARIABLE, after NAME= if the file does not name it."""
 
     def __init__(self, source: File, stack: ExitStack) -> None:
-        given, equals, rest = os.fspath(source).partition("=")
-        if not (equals and identify(given)[0] in LABELS):
-            given, rest = "", os.fspath(source)
+        given, rest = split_name(source)
         self.file, chosen = split_band(rest)
         with remote_access(self.file), open_dataset(self.file) as dataset:
             names, tags = held_names(dataset), tags_of(dataset)
@@ -95,6 +93,12 @@ class SnowMap:
         unbounded = np.isnan(half_widths)
         half_widths[unbounded] = 0
         return values, half_widths, unbounded | (status[0] != Status.OK) if status else unbounded
+
+
+def split_name(source: File) -> tuple[str, str]:
+    """The NAME of NAME=FILE, or nothing if that is no quantity of snow, and the rest."""
+    given, equals, rest = os.fspath(source).partition("=")
+    return (given, rest) if equals and identify(given)[0] in LABELS else ("", os.fspath(source))
 
 
 def held_names(dataset: DatasetReader) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -34,8 +35,8 @@ def against_points(mapped: ScoredMap, source: PointSource, options: PointOptions
 
     parts = []
     for step, which, _ in pairings:
-        with mapped.layers(step) as layers:
-            parts.append(read_at(partial(_read, layers), placed.columns[which], placed.rows[which]))
+        read = partial(_read, mapped.layers(step))
+        parts.append(read_at(read, placed.columns[which], placed.rows[which]))
     pixels = np.hstack(parts)
     pixels[0, np.abs(pixels[0]) > quantity(mapped.name).high] = np.nan
     at, groups, observed = zip(*pairings, strict=True)
@@ -58,7 +59,7 @@ def against_points(mapped: ScoredMap, source: PointSource, options: PointOptions
     return found
 
 
-def _read(layers: list[Layer], window: Window) -> Array:
+def _read(layers: Sequence[Layer], window: Window) -> Array:
     return np.array([layer.read(window) for layer in layers])
 
 

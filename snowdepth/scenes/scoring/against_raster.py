@@ -52,29 +52,29 @@ def against_raster(
             "interval is for one pixel and not for such a mean, so none is scored."
         )
     drawing = ErrorPicture(grid) if picture else None
-    with mapped.layers(step) as layers, target.layers(len(target.days) - 1) as (measured, *_):
+    layers, measured = mapped.layers(step), target.layers(len(target.days) - 1)[0]
 
-        def read(window: Window) -> tuple[Array, Array, Array] | None:
-            observed = read_onto(measured, grid, window).astype(np.float64).ravel()
-            if np.isnan(observed).all():
-                return None
-            planes = [read_onto(x, grid, window).ravel() for x in layers[: 1 if is_coarser else 3]]
-            planes[0][np.abs(planes[0]) > quantity(mapped.name).high] = np.nan
-            is_seen = np.zeros(len(observed), bool)
-            if ground:
-                boxes = footprints(grid, ground[0], window)
-                is_seen = ground[1](boxes[..., 0], boxes[..., 1])
-            return observed, np.array(planes), is_seen
+    def read(window: Window) -> tuple[Array, Array, Array] | None:
+        observed = read_onto(measured, grid, window).astype(np.float64).ravel()
+        if np.isnan(observed).all():
+            return None
+        planes = [read_onto(x, grid, window).ravel() for x in layers[: 1 if is_coarser else 3]]
+        planes[0][np.abs(planes[0]) > quantity(mapped.name).high] = np.nan
+        is_seen = np.zeros(len(observed), bool)
+        if ground:
+            boxes = footprints(grid, ground[0], window)
+            is_seen = ground[1](boxes[..., 0], boxes[..., 1])
+        return observed, np.array(planes), is_seen
 
-        with over_windows(read, grid, [measured, *layers]) as results:
-            for window, pairs in results:
-                if pairs:
-                    impossible = ~(is_possible(target.name, pairs[0]) | np.isnan(pairs[0]))
-                    found.left_out["impossible in the target"] += int(impossible.sum())
-                    pairs[0][impossible] = np.nan
-                    found.add(*pairs)
-                if drawing:
-                    drawing.add(window, pairs)
+    with over_windows(read, grid, [measured, *layers]) as results:
+        for window, pairs in results:
+            if pairs:
+                impossible = ~(is_possible(target.name, pairs[0]) | np.isnan(pairs[0]))
+                found.left_out["impossible in the target"] += int(impossible.sum())
+                pairs[0][impossible] = np.nan
+                found.add(*pairs)
+            if drawing:
+                drawing.add(window, pairs)
     found.check(mapped.file, f"pixels of {target.file} on it")
     if drawing and picture:
         drawing.save(picture, f"{Path(mapped.file).name} against {Path(target.file).name}", found)

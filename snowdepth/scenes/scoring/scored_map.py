@@ -1,9 +1,7 @@
 """Either side of a comparison: what a raster holds, for which days, and where it was trained."""
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import h5netcdf
@@ -19,8 +17,10 @@ from snowdepth.inference.origin import TrainingGround
 from snowdepth.scenes.answering import GROUND_TAG, ground_grid
 from snowdepth.scenes.grid import Grid
 from snowdepth.scenes.layer import File, Layer
+from snowdepth.scenes.readers.raster import tags_of
 from snowdepth.scenes.readers.raster_source import open_dataset, split_band
-from snowdepth.scenes.snow_maps import LABELS, SnowMap, held_names
+from snowdepth.scenes.readers.remote import remote_access
+from snowdepth.scenes.snow_maps import LABELS, SnowMap, held_names, split_name
 
 NO_DAY: np.datetime64 = np.datetime64("NaT", "D")
 
@@ -30,13 +30,11 @@ class ScoredMap:
 
     def __init__(self, source: File, stack: ExitStack, *, is_target: bool = False) -> None:
         self._stack = stack
-        given, equals, rest = os.fspath(source).partition("=")
-        is_named = bool(equals) and identify(given)[0] in LABELS
-        self.file, band = split_band(rest if is_named else os.fspath(source))
-        with open_dataset(self.file) as dataset:
-            names = held_names(dataset)
-            self.tags = {k.removeprefix("NC_GLOBAL#"): text for k, text in dataset.tags().items()}
-        is_open = not (is_named or band)
+        given, rest = split_name(source)
+        self.file, band = split_band(rest)
+        with remote_access(self.file), open_dataset(self.file) as dataset:
+            names, self.tags = held_names(dataset), tags_of(dataset)
+        is_open = not (given or band)
         self.has_total = is_open and {"swe", "swe_change"} <= set(names)
         if is_open and len(names) == 1 and identify(names[0])[0] not in LABELS:
             hint = _hinted(names[0] or (Path(self.file).stem if is_target else ""))
@@ -61,12 +59,9 @@ class ScoredMap:
         """Turn from a season's change to its total SWE."""
         self._open(f"{self.file}:swe")
 
-    @contextmanager
-    def layers(self, step: int) -> Iterator[list[Layer]]:
+    def layers(self, step: int) -> Sequence[Layer]:
         """The values, and then the lower and upper bounds if they are of this quantity."""
-        ours = self._map.layers[: 3 if self.name in (TARGET, "swe_change") else 1]
-        with ExitStack() as stack:
-            yield [stack.enter_context(closing(replace(x, band=x.band + step))) for x in ours]
+        return self._map.layers_at(step)[: 3 if self.name in (TARGET, "swe_change") else 1]
 
     def training_ground(
         self, notes: list[str]
