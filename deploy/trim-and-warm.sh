@@ -24,7 +24,7 @@ ln -s /models snowdepth/shipped
 cd /tmp
 python -B -c "import h5netcdf, matplotlib.figure, obstore, rasterio.features, rasterio.warp, sklearn.ensemble"
 
-# Bytecode is written only for what the service imports.
+# Bytecode is written only for what the service and its maps import.
 snowdepth --help >/dev/null
-python -c "import snowdepth_service.server.worker"
+python -c "import snowdepth_service.server.worker, snowdepth_service.maps.checks, snowdepth.scenes.mapping"
 python -m snowdepth_service.precompile

@@ -48,8 +48,8 @@ def map_command(
 ) -> None:
     """Map snow depth over a scene, as a Cloud Optimized GeoTIFF or as CF NetCDF.
 
-    A PRODUCT is a UAVSAR .ann or a NISAR GUNW .h5, and stands for the layers that it holds. After
-    the example in `snowdepth sample --help`:
+    A PRODUCT is a UAVSAR .ann, a NISAR GUNW .h5, a HyP3 folder or zip, or a folder of GeoTIFFs. It
+    stands for the layers that it holds. After the example in `snowdepth sample --help`:
 
     \b
     snowdepth train demo.csv --family forest

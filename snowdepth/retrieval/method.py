@@ -11,7 +11,7 @@ from snowdepth.answers import Status
 from snowdepth.arrays import Array, Floats
 from snowdepth.errors import SnowdepthError
 from snowdepth.features.dry_snow import FORMULAS, Formula, phase_noise, phase_per_swe
-from snowdepth.retrieval.defaults import MIN_COHERENCE as MIN_COHERENCE
+from snowdepth.retrieval.defaults import MIN_COHERENCE
 from snowdepth.wording import option
 
 # The formulas agree within a few percent up to here. Shadow begins at 87 degrees.

@@ -6,7 +6,7 @@ from fastapi import Query
 from pydantic import BaseModel, Field
 
 from snowdepth.features.dry_snow import Formula
-from snowdepth.retrieval.method import MIN_COHERENCE
+from snowdepth.retrieval.defaults import MIN_COHERENCE
 from snowdepth.retrieval.skill import Skill
 from snowdepth.tables.formats import Format, Limits
 from snowdepth.tables.write import media_type, write_answers
