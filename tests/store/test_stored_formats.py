@@ -14,7 +14,7 @@ FORMAT_2 = Path(__file__).with_name("format-2")
 PICKLES = sorted(
     pickle
     for folder in (FORMAT_1, FORMAT_2, shipped_folder().path)
-    for pickle in folder.glob("*/1/*.joblib")
+    for pickle in folder.glob("*/*/*.joblib")
 )
 
 

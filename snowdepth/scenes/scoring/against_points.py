@@ -1,8 +1,8 @@
 """Compare each point with the pixel that it lies in, on its own date."""
 
 from collections import Counter
-from contextlib import suppress
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
