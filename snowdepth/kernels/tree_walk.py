@@ -4,6 +4,9 @@ A cell of 64 neighbouring rows goes down all trees together, a level at a time. 
 with the mask of the rows that reached it: one vector comparison divides the mask between the two
 children, and those that no row reached are passed over. So a step is paid for once a cell, not once
 a row. A level's leaves are summed first, while the children of its splits are fetched from memory.
+
+Neighbouring cells mostly turn the same way too. So the trees are first pruned for a group of cells,
+to the splits that lie among its rows.
 """
 
 import numpy as np
@@ -30,6 +33,9 @@ FEATURE_BITS = 8
 _FEATURE_MASK = np.uint64(2**FEATURE_BITS - 1)
 # Read as one little-endian word, a leaf is no more than this.
 _LAST_LEAF = np.uint64(2**32 - 1)
+_GROUP = 64 * LANES  # rows
+# For each tree. Rows that need more are so scattered that pruning would cost more than it saves.
+_MOST_KEPT = 384
 
 
 @inlined
@@ -57,13 +63,43 @@ def _sum_for_one(row: Array, nodes: Array, trees: int) -> float:
 
 
 @kernel
-def sum_leaves(inputs: Array, order: Array, nodes: Array, trees: int) -> Floats:
-    """`inputs` is float32 (features, rows); the first `trees` nodes are the roots."""
-    features, rows = inputs.shape
-    sums = np.empty(rows)
-    if rows == 1:
-        sums[0] = _sum_for_one(inputs.reshape(features), nodes, trees)
-        return sums
+def _pruned(nodes: Array, trees: int, inputs: Array, rows: Array) -> Array:
+    """Trees that give these rows the same leaves, less the splits that all of them pass one way."""
+    if len(rows) < _GROUP:
+        return nodes
+    low, high = np.empty(len(inputs), np.float32), np.empty(len(inputs), np.float32)
+    for feature, values in enumerate(inputs):
+        least = most = values[rows[0]]
+        for row in rows:
+            least, most = min(least, values[row]), max(most, values[row])
+        low[feature], high[feature] = least, most
+    kept = np.empty(min(trees * _MOST_KEPT, len(nodes)), NODE)
+    for tree in range(trees):
+        kept[tree] = nodes[tree]
+    at, size = 0, trees
+    while at < size:
+        if size + 2 > len(kept):
+            return nodes
+        number, link = kept[at]["number"], np.uint64(kept[at]["link"])
+        while link:
+            feature, child = link & _FEATURE_MASK, link >> np.uint64(FEATURE_BITS)
+            if low[feature] <= number < high[feature]:
+                link = np.uint64(size << FEATURE_BITS) | feature
+                for side in range(2):
+                    kept[size] = nodes[child + np.uint64(side)]
+                    prefetch(nodes, kept[size]["link"] >> FEATURE_BITS)
+                    size += 1
+                break
+            child += np.uint64(low[feature] > number)
+            number, link = nodes[child]["number"], np.uint64(nodes[child]["link"])
+        kept[at]["number"], kept[at]["link"] = number, link
+        at += 1
+    return kept
+
+
+@kernel
+def _sum_for_cells(inputs: Array, order: Array, nodes: Array, trees: int, sums: Floats) -> None:
+    features, rows = len(inputs), len(order)
     cell = lane_rows(features)
     cell_sums = np.empty(LANES)
     # A row is in one split of each tree, which has two children. Visits are read 64 at a time.
@@ -116,4 +152,16 @@ def sum_leaves(inputs: Array, order: Array, nodes: Array, trees: int) -> Floats:
         store(cell_sums, 0, total)
         for lane in range(size):
             sums[order[first + lane]] = cell_sums[lane]
+
+
+@kernel
+def sum_leaves(inputs: Array, order: Array, nodes: Array, trees: int) -> Floats:
+    """`inputs` is float32 (features, rows); the first `trees` nodes are the roots."""
+    sums = np.empty(len(order))
+    if len(order) == 1:
+        sums[0] = _sum_for_one(inputs.reshape(len(inputs)), nodes, trees)
+        return sums
+    for first in range(0, len(order), _GROUP):
+        group = order[first : first + _GROUP]
+        _sum_for_cells(inputs, group, _pruned(nodes, trees, inputs, group), trees, sums)
     return sums

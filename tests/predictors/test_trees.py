@@ -58,6 +58,17 @@ def test_equals_scikit_learn_on_and_beside_thresholds(seed, features, rows, fami
     np.testing.assert_allclose(depth, forest.predict(scaler.transform(values))[:rows], atol=1e-6)
 
 
+@pytest.mark.parametrize("features", [1, 2, 12], ids=["on a line", "close", "too scattered"])
+def test_trees_that_are_pruned_for_a_large_batch_give_the_same_leaves(features):
+    random = np.random.default_rng(features)
+    # Thresholds then fall on whole numbers, as do the rows and so the bounds of their groups.
+    known = 2.0 * random.integers(12, size=(1500, features))
+    forest = RandomForestRegressor(3, random_state=0).fit(known, random.uniform(0, 9, 1500))
+    values = random.integers(-1, 24, (features, 40_001)).astype(float)
+    depth = open_predictor(exported(forest, export_scaling(features)), features)(values)
+    np.testing.assert_allclose(depth, forest.predict(values.T), atol=1e-6)
+
+
 @given(SEEDS, ROWS)
 def test_one_leaf_trees_mix_with_others(seed, rows):
     random = np.random.default_rng(seed)
