@@ -68,11 +68,11 @@ def _pruned(nodes: Array, trees: int, inputs: Array, rows: Array) -> Array:
     if len(rows) < _GROUP:
         return nodes
     low, high = np.empty(len(inputs), np.float32), np.empty(len(inputs), np.float32)
-    for feature, values in enumerate(inputs):
+    for column, values in enumerate(inputs):
         least = most = values[rows[0]]
         for row in rows:
             least, most = min(least, values[row]), max(most, values[row])
-        low[feature], high[feature] = least, most
+        low[column], high[column] = least, most
     kept = np.empty(min(trees * _MOST_KEPT, len(nodes)), NODE)
     for tree in range(trees):
         kept[tree] = nodes[tree]
