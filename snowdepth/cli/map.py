@@ -7,6 +7,7 @@ import click
 
 from snowdepth.cli import options, scene_options
 from snowdepth.cli.console import print_table, progress_bar
+from snowdepth.cli.startup import import_numba_lightly
 
 
 @click.command("map")
@@ -56,6 +57,7 @@ def map_command(
     snowdepth map --layer phase=demo/unwrapped_phase.tif --layer dem=demo/elevation.tif \\
         --model demo-forest -o depth.tif
     """
+    import_numba_lightly()
     from snowdepth.scenes.mapping import map_scene
     from snowdepth.scenes.scene import open_scene
     from snowdepth.store.folder import load

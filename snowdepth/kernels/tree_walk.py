@@ -63,16 +63,24 @@ def _sum_for_one(row: Array, nodes: Array, trees: int) -> float:
 
 
 @kernel
-def _pruned(nodes: Array, trees: int, inputs: Array, rows: Array) -> Array:
-    """Trees that give these rows the same leaves, less the splits that all of them pass one way."""
-    if len(rows) < _GROUP:
-        return nodes
-    low, high = np.empty(len(inputs), np.float32), np.empty(len(inputs), np.float32)
-    for column, values in enumerate(inputs):
-        least = most = values[rows[0]]
-        for row in rows:
-            least, most = min(least, values[row]), max(most, values[row])
-        low[column], high[column] = least, most
+def _gather(inputs: Array, rows: Array) -> tuple[Array, Array, Array]:
+    """These rows as (cells, features, LANES), and each feature's least and greatest value."""
+    features, count = len(inputs), -(-len(rows) // LANES)
+    cells = lane_rows(count * features).reshape(count, features, LANES)
+    low, high = np.empty(features, np.float32), np.empty(features, np.float32)
+    for feature in range(features):
+        least = most = inputs[feature, rows[0]]
+        for at in range(np.uint64(count * LANES)):
+            value = inputs[feature, rows[min(at, np.uint64(len(rows) - 1))]]
+            cells[at // np.uint64(LANES), feature, at % np.uint64(LANES)] = value
+            least, most = min(least, value), max(most, value)
+        low[feature], high[feature] = least, most
+    return cells, low, high
+
+
+@kernel
+def _pruned(nodes: Array, trees: int, low: Array, high: Array) -> Array:
+    """Trees that give the rows of a box the same leaves, less the splits that lie outside it."""
     kept = np.empty(min(trees * _MOST_KEPT, len(nodes)), NODE)
     for tree in range(trees):
         kept[tree] = nodes[tree]
@@ -98,10 +106,8 @@ def _pruned(nodes: Array, trees: int, inputs: Array, rows: Array) -> Array:
 
 
 @kernel
-def _sum_for_cells(inputs: Array, order: Array, nodes: Array, trees: int, sums: Floats) -> None:
-    features, rows = len(inputs), len(order)
-    cell = lane_rows(features)
-    cell_sums = np.empty(LANES)
+def _sum_for_cells(cells: Array, order: Array, nodes: Array, trees: int, sums: Floats) -> None:
+    rows, cell_sums = len(order), np.empty(LANES)
     # A row is in one split of each tree, which has two children. Visits are read 64 at a time.
     room = 2 * trees * min(rows, LANES) + LANES
     # A visit holds a copy of its node, moved as one word.
@@ -112,10 +118,7 @@ def _sum_for_cells(inputs: Array, order: Array, nodes: Array, trees: int, sums: 
     none, one, lanes = np.uint64(0), np.uint64(1), np.uint64(LANES)
 
     for first in range(0, rows, LANES):
-        size = min(LANES, rows - first)
-        for feature in range(features):
-            for lane in range(LANES):
-                cell[feature, lane] = inputs[feature, order[first + min(lane, size - 1)]]
+        cell, size = cells[first // LANES], min(LANES, rows - first)
         for tree in range(trees):
             at[tree], masks[tree] = words[tree], first_lanes(size)
 
@@ -163,5 +166,7 @@ def sum_leaves(inputs: Array, order: Array, nodes: Array, trees: int) -> Floats:
         return sums
     for first in range(0, len(order), _GROUP):
         group = order[first : first + _GROUP]
-        _sum_for_cells(inputs, group, _pruned(nodes, trees, inputs, group), trees, sums)
+        cells, low, high = _gather(inputs, group)
+        kept = _pruned(nodes, trees, low, high) if len(group) == _GROUP else nodes
+        _sum_for_cells(cells, group, kept, trees, sums)
     return sums
