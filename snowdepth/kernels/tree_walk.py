@@ -71,7 +71,7 @@ def _gather(inputs: Array, rows: Array) -> tuple[Array, Array, Array]:
     for feature in range(features):
         least = most = inputs[feature, rows[0]]
         for at in range(np.uint64(count * LANES)):
-            value = inputs[feature, rows[min(at, np.uint64(len(rows) - 1))]]
+            value = inputs[feature, rows[at] if at < len(rows) else rows[-1]]
             cells[at // np.uint64(LANES), feature, at % np.uint64(LANES)] = value
             least, most = min(least, value), max(most, value)
         low[feature], high[feature] = least, most
