@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from snowdepth.arrays import Array, Floats
+from snowdepth.arrays import Array, Floats, rows_by_code
 
 # A percentage of next to no snow is unbounded, and below lidar's own error it means nothing.
 MAPE_FLOOR = 0.05  # m
@@ -51,9 +51,7 @@ def score_by_day(observed: Floats, predicted: Floats, days: Array | None) -> dic
     """Scores of each day's pairs, in order. Pairs with an empty day come under "no date"."""
     if days is None or not (days != "").any():
         return {}
-    order = np.argsort(days, kind="stable")
-    labels, starts = np.unique(days[order], return_index=True)
     return {
-        label or "no date": score(observed[rows], predicted[rows])
-        for label, rows in zip(labels.tolist(), np.split(order, starts[1:]), strict=True)
+        str(days[rows[0]]) or "no date": score(observed[rows], predicted[rows])
+        for rows in rows_by_code(days)
     }

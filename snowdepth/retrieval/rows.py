@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snowdepth.arrays import Array, Floats
+from snowdepth.arrays import Array, Floats, rows_by_code
 from snowdepth.errors import FeatureError, LimitError, MissingFeaturesError
 from snowdepth.features.checks import check_columns
 from snowdepth.features.dry_snow import UAVSAR_WAVELENGTH, Formula
@@ -20,7 +20,7 @@ from snowdepth.retrieval.referencing import (
 )
 from snowdepth.retrieval.skill import Skill
 from snowdepth.tables.buffers import from_numpy, from_strings
-from snowdepth.tables.cells import distinct_text, rows_by_code
+from snowdepth.tables.cells import distinct_text
 from snowdepth.tables.coordinates import DEGREES, EARTH_RADIUS, coordinate_columns
 from snowdepth.tables.formats import Format
 from snowdepth.tables.output_columns import Addition, without_answers

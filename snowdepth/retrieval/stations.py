@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from snowdepth.addresses import local_path
-from snowdepth.arrays import Array, Floats
+from snowdepth.arrays import Array, Floats, rows_by_code
 from snowdepth.errors import FeatureError, TableError
 from snowdepth.features.checks import check_columns
 from snowdepth.features.provenance import read_labels
 from snowdepth.features.quantities import find_column
 from snowdepth.features.units import words_of
 from snowdepth.retrieval.method import RetrievalError
-from snowdepth.tables.cells import distinct_text, rows_by_code
+from snowdepth.tables.cells import distinct_text
 from snowdepth.tables.coordinates import DEGREES, coordinate_columns
 from snowdepth.tables.dates import read_dates
 from snowdepth.tables.provenance import table_labels

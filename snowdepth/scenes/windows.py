@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 from rasterio.windows import Window
 
-from snowdepth.arrays import Array, Floats
+from snowdepth.arrays import Array, Floats, rows_by_code
 from snowdepth.progress import Progress, no_progress
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import Grid
@@ -55,12 +55,11 @@ def over_windows(
 def read_at(read_window: Callable[[Window], Array], columns: Array, rows: Array) -> Floats:
     """The pixel at each position, as (layers, positions). Only tiles that hold any are read."""
     columns, rows = columns.astype(int), rows.astype(int)
-    tiles = (rows // _TILE << 32) + columns // _TILE
-    order = np.argsort(tiles, kind="stable")
+    groups = rows_by_code((rows // _TILE << 32) + columns // _TILE)
     parts = []
-    for group in np.split(order, np.flatnonzero(np.diff(tiles[order])) + 1):
+    for group in groups:
         across, down = columns[group], rows[group]
         left, top = int(across.min()), int(down.min())
         window = Window(left, top, int(across.max()) - left + 1, int(down.max()) - top + 1)
         parts.append(read_window(window)[:, down - top, across - left])
-    return np.hstack(parts)[:, np.argsort(order)].astype(np.float64)
+    return np.hstack(parts)[:, np.argsort(np.concatenate(groups))].astype(np.float64)

@@ -99,12 +99,6 @@ def distinct_text(column: Column) -> tuple[list[str], Array]:
     return encoded.dictionary.to_pylist(), buffers.to_numpy(encoded.indices, np.int64)
 
 
-def rows_by_code(codes: Array) -> list[Array]:
-    """For each code that occurs, from the lowest, its rows in their order."""
-    order = np.argsort(codes, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(codes) else []
-
-
 def _cell_text(cell: Any) -> str:
     if cell is None or cell is ABSENT:
         return ""
