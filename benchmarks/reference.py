@@ -42,15 +42,14 @@ def radar_rows(count: int, seed: int = 0):
     return rows_like("radar", count, seed)
 
 
-def reference_forest(out: Path) -> tuple[Path, Path]:
-    """The tutorial's tuned forest on its radar training rows: the model folder, and the pickle."""
-    folder = ModelFolder(out / "reference-forest/models")
+def _train_reference_forest(models_dir: Path):
+    """The tutorial's tuned forest on its radar training rows."""
+    folder = ModelFolder(models_dir)
     if not folder.names():
         radar = _table("radar")
         table = pd.DataFrame(radar.values.T, columns=FEATURES).assign(snow_depth=radar.depth)
         training = table.sample(frac=0.8, random_state=0)
         train(training, name="reference", recipe=TUNED_FOREST, models_dir=folder.path)
-    return folder.path, folder.version_path("reference-forest") / PIPELINE
 
 
 def subject(name: str, out: Path, peer_python: Path) -> Path:
@@ -59,7 +58,7 @@ def subject(name: str, out: Path, peer_python: Path) -> Path:
     if (home / "model.onnx").exists():
         return home
     if name == "reference-forest":
-        reference_forest(out)
+        _train_reference_forest(home / "models")
         rows = radar_rows(_ROWS)
     elif name == "large-forest":
         rows = _train_large_forest(home / "models")
