@@ -104,6 +104,13 @@ class Service:
             self.pools.tidy()
             self._last_failure = ""
         except Exception as error:
-            if repr(error) != self._last_failure:
+            if repr(error) != self._last_failure and not _program_ends():
                 log("cannot follow the model folder", logging.ERROR, error)
             self._last_failure = repr(error)
+
+
+def _program_ends() -> bool:
+    """As Python exits, it shuts the catalog's executor a moment before the main thread ends."""
+    main = threading.main_thread()
+    main.join(_CHORE_SECONDS)
+    return not main.is_alive()

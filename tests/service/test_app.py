@@ -70,6 +70,16 @@ def test_under_uvicorns_factory_flag(fake_folder, monkeypatch):
             process.kill()
 
 
+def test_a_program_that_ends_while_models_load_logs_no_error():
+    program = (
+        "from fastapi.testclient import TestClient; from snowdepth_service import create_app; "
+        "print(TestClient(create_app()).post('/predict', json=%r).json()['status'])"
+    )
+    ended = subprocess.run([sys.executable, "-c", program % RADAR], capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout) == (0, "ok\n")
+    assert "Traceback" not in ended.stderr
+
+
 @contextmanager
 def served(app):
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
