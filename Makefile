@@ -10,6 +10,9 @@ KERNEL_TESTS := tests/kernels tests/predictors tests/inference/test_model.py tes
 
 .PHONY: serve install test test-system lint models bench constraints always
 
+# These start hundreds of processes. With no bytecode, each would compile the checkout's source again.
+test test-system bench: export PYTHONDONTWRITEBYTECODE :=
+
 serve: $(VENV)/.serving
 	$(BIN)/snowdepth serve
 
