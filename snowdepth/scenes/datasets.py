@@ -17,6 +17,7 @@ from snowdepth.scenes.answering import SceneAnswerer, checked, unchecked_answere
 from snowdepth.scenes.grid import Grid
 from snowdepth.scenes.readers.xarray import grid_axes, text_attributes, with_crs_coordinate
 from snowdepth.scenes.scene import open_scene
+from snowdepth.scenes.writers.netcdf import MAPPING
 from snowdepth.scenes.writers.xarray import answers_dataset, grid_coordinates
 from snowdepth.tables.dataframes import frame_table
 from snowdepth.tables.output_columns import EFFECT, REASON, TYPICAL_DEPTH
@@ -62,8 +63,14 @@ def _predict_grid(
     others = [dim for dim in dataset.dims if dim not in axes]
     flat = dataset.squeeze([dim for dim in others if dataset.sizes[dim] == 1])
     coordinates = dict(flat.drop_dims([dim for dim in others if dim in flat.dims]).coords.variables)
+    ours = grid_coordinates(grid)
     if not any("crs_wkt" in each.attrs for each in coordinates.values()):
-        coordinates["spatial_ref"] = grid_coordinates(grid)["spatial_ref"]
+        coordinates[MAPPING] = ours[MAPPING]
+    # Without CF's attributes, a GIS would place a saved crop by the whole raster's transform.
+    for dim, axis in zip(axes, "yx", strict=True):
+        if dim in coordinates and axis in ours:
+            coordinates[dim] = coordinates[dim].copy()
+            coordinates[dim].attrs = ours[axis][2] | coordinates[dim].attrs
     return answers_dataset(_fields(records), axes, coordinates, tags)
 
 

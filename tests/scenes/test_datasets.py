@@ -1,6 +1,7 @@
 import dask
 import numpy as np
 import pytest
+import rasterio
 import rioxarray
 import xarray as xr
 
@@ -74,13 +75,17 @@ def test_every_way_to_a_dataset_gives_the_geotiffs_map(fake, layers, expected, t
         ),
     ],
 )
-def test_a_dataset_as_people_hold_it_keeps_its_coordinates(fake, layers, change):
+def test_a_dataset_as_people_hold_it_keeps_its_coordinates(fake, layers, change, tmp_path):
     given = change(layers)
     answers = fake.predict(given)
     assert answers.x.equals(given.squeeze().x) and answers.y.equals(given.squeeze().y)
     xr.testing.assert_allclose(answers, fake.predict(layers).sel(x=given.x, y=given.y), atol=1e-5)
     grid = open_scene(given).grid
     assert grid.transform @ (0.5, 0.5) == (given.x[0], given.y[0])
+    assert answers.x.units == "m" and not given.x.attrs
+    answers.to_netcdf(tmp_path / "saved.nc")
+    with rasterio.open(f"NETCDF:{tmp_path}/saved.nc:snow_depth") as saved:  # as a GIS sees it
+        assert saved.xy(0, 0) == (given.x[0], given.y.max())
 
 
 def test_packed_values_and_fills_are_read_as_from_the_file(tmp_path):

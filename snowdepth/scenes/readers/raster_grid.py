@@ -4,15 +4,18 @@ import os
 import shlex
 from contextlib import suppress
 
+import numpy as np
 from affine import Affine
 from rasterio.crs import CRS
 
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid
-from snowdepth.scenes.readers.raster_source import Band
+from snowdepth.scenes.readers.raster_source import Band, open_dataset
 
 # MintPy's attributes, in an affine transform's order. FIRST is the outer corner of the first pixel.
 _MINTPY = ("X_STEP", "X_FIRST", "Y_STEP", "Y_FIRST")
+# The names of each axis, with the values of CF's `axis`. The first two of each are in degrees.
+Y_NAMES, X_NAMES = ("latitude", "lat", "y", "northing"), ("longitude", "lon", "x", "easting")
 
 
 def grid_of(band: Band) -> Grid:
@@ -28,6 +31,8 @@ def grid_of(band: Band) -> Grid:
             f"{band.file} has no pixel size or origin, so it cannot be placed on the ground. If it "
             "is in radar coordinates, geocode it first; otherwise export it as a GeoTIFF."
         )
+    if dataset.driver == "netCDF":
+        _check_axes(band)
     # By CF's conventions, these units make the axes longitude and latitude.
     is_netcdf = dataset.driver == "netCDF" and abs(transform.c) <= 361 and abs(transform.f) <= 91
     if not crs and is_netcdf and {"degrees_east", "degrees_north"} <= set(tags.values()):
@@ -38,6 +43,32 @@ def grid_of(band: Band) -> Grid:
             f"{_how_to_set_crs(band, transform)}"
         )
     return Grid(crs, transform, dataset.height, dataset.width)
+
+
+def _check_axes(band: Band) -> None:
+    """GDAL takes a variable's last dimension for x, and spaces any coordinates evenly."""
+    dataset = band.dataset
+    corners = np.array([[0.5, dataset.width - 0.5], [0.5, dataset.height - 0.5]])
+    spans = np.sort(dataset.transform @ tuple(corners))  # of the columns' centres, and the rows'
+    for variable in sorted({tag.partition("#")[0] for tag in dataset.tags()}):
+        if (name := variable.rpartition("/")[2]).lower() not in (*Y_NAMES, *X_NAMES):
+            continue
+        with open_dataset(f'NETCDF:"{dataset.files[0]}":{variable}') as axis:
+            if axis.height > 1 or axis.width == 1:
+                continue
+            centres = axis.read(1)[0].astype(np.float64)
+        even, step = np.linspace(centres[0], centres[-1], len(centres), retstep=True)
+        if np.abs(centres - even).max() > abs(step) / 2:
+            raise SceneError(
+                f"In {band.file}, {name} is not evenly spaced, so it is not a raster. Sort it, or "
+                "resample it onto a regular grid."
+            )
+        across, down = np.abs(spans - np.sort(centres[[0, -1]])).max(axis=1) < abs(step) / 2
+        if name.lower() in Y_NAMES and across and not down:
+            raise SceneError(
+                f"In {band.file}, {name} is the last dimension, so the map would lie on its side. "
+                f"Save it with {name} before the other, as after xarray's transpose."
+            )
 
 
 def _mintpy_crs(tags: dict[str, str]) -> CRS | None:

@@ -49,7 +49,7 @@ def _stated_units(band: Band, feature: str) -> list[tuple[str, str]]:
     shared = [] if "HDF5" in dataset.name.partition(":")[0] else _unit_tags(dataset.tags())
     for unit in shared:
         # rioxarray writes a unit for each band as the text of a tuple.
-        if len(each := re.findall(r"'([^']*)'", unit)) == dataset.count:
+        if len(each := re.findall(r"'([^']*)'|(?<=[( ])None(?=[,)])", unit)) == dataset.count:
             stated.append(("its units tag", each[band.number - 1]))
         # One tag for several bands speaks only for those that it can, and that have no other.
         elif dataset.count == 1 or not (

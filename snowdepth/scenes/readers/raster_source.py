@@ -68,6 +68,9 @@ def open_dataset(file: str) -> DatasetReader:
         with (
             warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
             remote_access(file),
+            # GDAL would pass over coordinates that lack CF's attributes, as rioxarray's do, for a
+            # stored transform that cropping or sorting has left stale.
+            rasterio.Env(GDAL_NETCDF_IGNORE_XY_AXIS_NAME_CHECKS="YES"),
         ):
             return rasterio.open(Path(file).absolute() if _is_local(file) else file)
     except RasterioError as error:

@@ -19,12 +19,11 @@ from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid, centres_grid
 from snowdepth.scenes.layer import Layer, Product, identify_layer, without_fill
 from snowdepth.scenes.readers.raster import fills_of, refuse_complex
+from snowdepth.scenes.readers.raster_grid import X_NAMES, Y_NAMES
 from snowdepth.scenes.readers.raster_meaning import circle_of, factor_to_unit, holds_classes
 from snowdepth.scenes.readers.raster_source import Band
 from snowdepth.tables.coordinates import COORDINATES
 
-# The names of each axis, with the values of CF's `axis`. The first two of each are in degrees.
-_Y, _X = ("latitude", "lat", "y", "northing"), ("longitude", "lon", "x", "easting")
 _FILLS = ("_FillValue", "missing_value", "nodata")
 _CACHE_BYTES = 256 * 2**20  # of a layer's Dask chunks
 
@@ -150,7 +149,7 @@ def with_crs_coordinate(dataset: xr.Dataset) -> xr.Dataset:
 def grid_axes(data: xr.DataArray | xr.Dataset) -> tuple[Hashable, Hashable] | None:
     """The dimensions of rows and of columns."""
     words = {dim: str(data[dim].attrs.get("axis", dim)).lower() for dim in data.dims}
-    y, x = ([dim for dim, word in words.items() if word in names] for names in (_Y, _X))
+    y, x = ([dim for dim, word in words.items() if word in names] for names in (Y_NAMES, X_NAMES))
     return (y[0], x[0]) if y and x else None
 
 
@@ -177,7 +176,7 @@ def _grid_of(array: xr.DataArray, label: str) -> Grid:
         raise MissingExtraError("Reading xarray", "xarray") from error
     y, x = array.dims
     rio = array.copy(deep=False).rio.set_spatial_dims(x, y).rio
-    in_degrees = str(y).lower() in _Y[:2] and str(x).lower() in _X[:2]
+    in_degrees = str(y).lower() in Y_NAMES[:2] and str(x).lower() in X_NAMES[:2]
     if not (crs := rio.crs or (WGS84 if in_degrees else None)):
         raise SceneError(
             f"There is no CRS on {label}, so it cannot be placed on the ground. If you know it, "

@@ -117,7 +117,9 @@ def grid_variables(grid: Grid) -> dict[str, tuple[tuple[str, ...], Array, dict[s
         with h5netcdf.File(copy, "r") as model:
             band = model["Band1"]
             mapping, y, x = (
-                dict(model[x].attrs) for x in (band.attrs["grid_mapping"], *band.dimensions)
+                # h5netcdf leaves a text of one letter, such as the unit m, as bytes.
+                {key: x.decode() if isinstance(x, bytes) else x for key, x in each.attrs.items()}
+                for each in (model[name] for name in (band.attrs["grid_mapping"], *band.dimensions))
             )
     mapping["GeoTransform"] = " ".join(map(repr, transform.to_gdal()))
     across = transform.c + transform.a * (np.arange(grid.width) + 0.5)

@@ -50,7 +50,7 @@ def test_units_that_disagree_or_are_unknown(tmp_path, name, places, fault):
         open_depths(f"{name}={tagged(tmp_path / 'a.tif', **places)}")
 
 
-@pytest.mark.parametrize("units", ["degrees", "('1', 'deg')"])
+@pytest.mark.parametrize("units", ["degrees", "('1', 'deg')", "(None, 'deg')"])
 def test_one_tag_for_several_bands(tmp_path, units):
     file = write_raster(tmp_path / "a.tif", [[[0.5]], [[90]]], tags={"units": units})
     pixels = open_scene(layers={"cor": f"{file}:1", "inc": f"{file}:2"}).read()

@@ -67,6 +67,38 @@ def test_a_variable_that_is_not_there(tmp_path):
             open_scene(layers={"phase": source})
 
 
+def saved_after(change, path):
+    """As rioxarray holds a GeoTIFF: with its transform, and coordinates that have no attributes."""
+    data = xr.load_dataset(write_netcdf(path), decode_coords="all").rio.write_transform(grid_at())
+    data.x.attrs = data.y.attrs = {}
+    change(data).to_netcdf(path)
+    return f"{path}:dem"
+
+
+@pytest.mark.parametrize(
+    "picks", [{"y": [2, 1, 0]}, {"x": [3, 2, 1, 0]}, {"x": [2, 3], "y": [1, 2]}, {"x": [0, 2]}]
+)
+def test_netcdf_lies_at_its_coordinates_whatever_transform_it_kept(tmp_path, picks):
+    source = saved_after(lambda data: data.isel(picks), tmp_path / "a.nc")
+    heights, x, y = open_scene(layers={"dem": source}).read(["elevation", "x", "y"])
+    assert_allclose(
+        heights, PIXELS[(NORTH - y).astype(int) // 10, (x - WEST).astype(int) // 10] / 100
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda data: data.transpose("x", "y"), "y is the last dimension"),
+        (lambda data: data.isel(x=[0, 1, 2]).transpose("x", "y"), "y is the last dimension"),
+        (lambda data: data.isel(x=[0, 2, 1, 3]), "x is not evenly spaced"),
+    ],
+)
+def test_netcdf_that_gdal_would_misplace_is_refused(tmp_path, change, cause):
+    with pytest.raises(SnowdepthError, match=cause):
+        open_scene(layers={"dem": saved_after(change, tmp_path / "a.nc")})
+
+
 def test_netcdf_in_longitude_and_latitude(tmp_path):
     axes = {
         "lat": ("lat", [39.0, 39.1, 39.2], {"units": "degrees_north"}),
