@@ -22,7 +22,11 @@ if TYPE_CHECKING:
 )
 @click.option("--zone-column", metavar="NAME", help="Name zones by this, and merge those alike.")
 @click.option("--zones-crs", metavar="CRS", help="For polygons whose file does not state it.")
-@click.option("--dem", metavar="RASTER", help="Elevation, for bands and for filling gaps.")
+@click.option(
+    "--dem",
+    metavar="RASTER",
+    help="Elevation, for bands and for filling gaps. In feet: elevation_ft=RASTER.",
+)
 @click.option("--bands", type=float, metavar="METRES", help="A row for each band this tall.")
 @click.option("--density", type=float, metavar="KG_M3", help="Add the water that the snow holds.")
 @click.option("--picture", type=options.OUTPUT_FILE, help="Draw the volumes in this .png.")

@@ -57,7 +57,7 @@ def evaluate_map(
             if unused := [x for x, given in point_options.items() if given and x != "date"]:
                 raise SceneError(f"A raster takes no {option(unused[0])}.")
             draft = stack.enter_context(atomic_output(path, overwrite=overwrite)) if path else None
-            mapped, measured = ScoredMap(depth_map, stack), ScoredMap(target, stack, is_target=True)
+            mapped, measured = ScoredMap(depth_map, stack), ScoredMap(target, stack)
             found = against_raster(mapped, measured, point_options.get("date"), draft)
         else:
             raise SceneError(f"Give one of {option('points')} and {option('target')}.")

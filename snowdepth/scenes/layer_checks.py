@@ -2,7 +2,6 @@
 
 import math
 import random
-import re
 
 import numpy as np
 from rasterio.windows import Window, subdivide
@@ -23,21 +22,24 @@ _TURN = 2 * math.pi
 _NEARBY = 150_000  # m
 
 
-def survey(layer: Layer, grid: Grid, grid_source: Layer) -> None:
-    """Read scattered patches of the layer's own pixels, and more of them while in doubt."""
+def survey(layer: Layer, grid: Grid, grid_source: Layer) -> float:
+    """Read scattered patches of the layer's own pixels, and more of them while in doubt.
+
+    Returns the mean of what was read.
+    """
     if (shared := layer.grid.overlap(grid)) is None:
         raise SceneError(
             f"{layer} does not overlap {grid_source}: the first lies {layer.grid.whereabouts()}, "
             f"the second {grid.whereabouts()}. {_why_apart(layer.grid, grid)}"
         )
     units, wrapping, seen = ColumnCheck([layer.name]), _Wrapping(), 0
-    is_phase, depths = layer.name == "unwrapped_phase", []
+    is_phase, depths, total = layer.name == "unwrapped_phase", [], 0.0
     for count, patch in enumerate(_patches(shared), 1):
         pixels = layer.read(patch)
         if np.iscomplexobj(pixels):
-            return
+            return math.nan
         values = pixels[~np.isnan(pixels)].astype(np.float64)
-        seen += len(values)
+        seen, total = seen + len(values), total + float(values.sum())
         units.add(values[None])
         if layer.name == TARGET:
             depths.append(values)
@@ -52,8 +54,7 @@ def survey(layer: Layer, grid: Grid, grid_source: Layer) -> None:
             check_depths(np.concatenate(depths), layer.unit_factor)
     except FeatureError as error:
         raise FeatureError(
-            f"In the pixels read from {layer.file}, {error}{_how_to_name(layer, str(error))}",
-            error.features,
+            f"In the pixels read from {layer.file}, {error}", error.features
         ) from None
     if is_phase and wrapping.is_evident:
         raise FeatureError(
@@ -67,12 +68,7 @@ def survey(layer: Layer, grid: Grid, grid_source: Layer) -> None:
             "wrapped phase in radians. Convert it, or if it is unwrapped, name it unwrapped_phase.",
             [layer.name],
         )
-
-
-def _how_to_name(layer: Layer, advice: str) -> str:
-    """A depth raster is given with no name, so advice to rename it has to say how."""
-    name = re.search(rf"{TARGET}_[a-z]+", advice)
-    return f" A raster is named as {name[0]}={layer.file}." if name else ""
+    return total / seen if seen else math.nan
 
 
 def _why_apart(one: Grid, other: Grid) -> str:

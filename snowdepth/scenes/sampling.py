@@ -29,9 +29,9 @@ from snowdepth.scenes.derived import Features
 from snowdepth.scenes.derived_names import derivations_for
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File, Layer
-from snowdepth.scenes.layer_checks import survey
 from snowdepth.scenes.points import PointOptions, PointSource, place_points
-from snowdepth.scenes.readers.raster import bounded_cache, open_depths
+from snowdepth.scenes.raster_names import open_named, survey_named
+from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.scenes.resampling import footprints, read_onto
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.thinning import spread_evenly
@@ -112,7 +112,7 @@ def sample_scene(
         scene.check(list(scene.layers))
         derivations_for(scene, derive)  # so that a wrong name is refused before the long work
         if target is not None:
-            with closing(open_depths(target)) as lidar:
+            with closing(open_named(TARGET, target, found.notes)) as lidar:
                 scene = _add_lidar(found, scene, lidar, progress)
         else:
             placed = place_points(
@@ -158,7 +158,7 @@ def sample_scene(
 
 def _add_lidar(found: _Rows, scene: Scene, lidar: Layer, progress: Progress) -> Scene:
     """Returns the scene on the grid that the rows lie on."""
-    survey(lidar, scene.grid, scene.grid_source)
+    survey_named(lidar, scene.grid, scene.grid_source)
     found.simulated |= lidar.provenance.simulated
     if not scene.has_chosen_spacing:
         scene = scene.coarsened_to(lidar.grid.spacing)

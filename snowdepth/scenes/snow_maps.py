@@ -1,6 +1,5 @@
 """A depth, change or season map, as values with the half-widths of their intervals."""
 
-import os
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
@@ -15,42 +14,46 @@ from snowdepth.features.dry_snow import WATER_DENSITY
 from snowdepth.features.quantities import TARGET, identify, quantity
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import LOWEST_DEPTH, File
-from snowdepth.scenes.layer_checks import survey
+from snowdepth.scenes.raster_names import LABELS, held_names, implied_name, split_name, survey_named
 from snowdepth.scenes.readers.raster import Handle, RasterLayer, open_raster, tags_of
 from snowdepth.scenes.readers.raster_source import open_dataset, split_band
 from snowdepth.scenes.readers.remote import remote_access
 
-# What can be totalled. Of those that a file holds, the first is taken.
-LABELS = {
-    TARGET: "snow",
-    "swe_change": "change in water",
-    "swe": "water",
-    "depth_change": "change in snow",
-}
+# No snowpack averages this much water, and nearly any does if it is in millimetres.
+_MOST_MEAN_SWE = 4.0  # m
 
 
 class SnowMap:
-    """`source` is FILE, FILE:BAND or FILE:VARIABLE, after NAME= if the file does not name it."""
+    """`source` is FILE, FILE:BAND or FILE:VARIABLE[:BAND], after NAME= if the file has no name."""
 
     def __init__(self, source: File, stack: ExitStack) -> None:
         given, rest = split_name(source)
         self.file, chosen = split_band(rest)
+        self.file, variable = split_band(self.file)
         with remote_access(self.file), open_dataset(self.file) as dataset:
-            names, tags = held_names(dataset), tags_of(dataset)
+            names, self.tags = held_names(dataset), tags_of(dataset)
             is_variables = dataset.driver == "netCDF"
-        if chosen and chosen.isdecimal() and not is_variables:
-            chosen = dict(enumerate(names, 1)).get(int(chosen)) or chosen
+        self.notes: list[str] = []
+        self.has_total = not (given or chosen) and {"swe", "swe_change"} <= set(names)
+        given = given or implied_name(self.file, names, TARGET, self.notes)
+        step = ""
+        if chosen and chosen.isdecimal():
+            if is_variables:
+                step, chosen = chosen, variable
+            else:
+                chosen = dict(enumerate(names, 1)).get(int(chosen)) or chosen
         held = {identify(name)[0]: name for name in ([chosen] if chosen else names)}
         self.name = identify(given)[0] if given else next((x for x in LABELS if x in held), TARGET)
         picked = held.get(self.name)
         # An interval belongs to a file's first quantity, and holds for those derived from it.
-        self.has_interval = bool(picked) and {"lower", "upper"} <= set(names)
+        self.has_interval = picked in names and {"lower", "upper"} <= set(names)
 
         def layer(name: str, band: str) -> RasterLayer:
-            where = f"{self.file}:{band}" + ":1" * is_variables
-            return stack.enter_context(closing(open_raster(name, where)))
+            where = f"{self.file}:{band}" if is_variables and len(names) > 1 else self.file
+            number = step or "1" if is_variables else names.index(band) + 1
+            return stack.enter_context(closing(open_raster(name, f"{where}:{number}")))
 
-        if picked and (is_variables or not chosen):
+        if picked in names:
             self.layers = [layer(given or self.name, picked)]
         else:
             self.layers = [stack.enter_context(closing(open_raster(given or self.name, rest)))]
@@ -58,20 +61,21 @@ class SnowMap:
             self.layers += [layer(given or self.name, bound) for bound in ("lower", "upper")]
             self.layers += [layer("status", "status")] if "status" in names else []
         first = self.layers[0]
-        survey(first, first.grid, first)
+        check_water(self.name, survey_named(first, first.grid, first), f"pixels of {self.file}")
         self.grid, self.simulated = first.grid, first.provenance.simulated
         self.is_water, self.is_signed = self.name.startswith("swe"), self.name.endswith("change")
         self.is_retrieved = self.name != TARGET
-        self.cautions = tags.get("notes", "")
+        self.cautions = self.tags.get("notes", "")
         self._interval_scale = 1.0
-        if self.name == "depth_change" and "density_kg_m3" in tags:
-            self._interval_scale = WATER_DENSITY / float(tags["density_kg_m3"])
+        if self.name == "depth_change" and "density_kg_m3" in self.tags:
+            self._interval_scale = WATER_DENSITY / float(self.tags["density_kg_m3"])
         # One handle for a file's bands, since a tile often holds them all and is decoded once.
         handles: dict[str, Handle] = {}
         for each in self.layers:
             each.handle = handles.setdefault(each.handle.location, each.handle)
         with first.handle.dataset() as dataset:
             self.dates = _dates(dataset, self.file) if is_variables and picked else []
+        self.dates = self.dates[int(step) - 1 : int(step)] if step else self.dates
         self.steps = len(self.dates) or 1
 
     def layers_at(self, step: int) -> list[RasterLayer]:
@@ -95,18 +99,12 @@ class SnowMap:
         return values, half_widths, unbounded | (status[0] != Status.OK) if status else unbounded
 
 
-def split_name(source: File) -> tuple[str, str]:
-    """The NAME of NAME=FILE, or nothing if that is no quantity of snow, and the rest."""
-    given, equals, rest = os.fspath(source).partition("=")
-    return (given, rest) if equals and identify(given)[0] in LABELS else ("", os.fspath(source))
-
-
-def held_names(dataset: DatasetReader) -> list[str]:
-    if not dataset.count:
-        inside = dataset.tags(ns="SUBDATASETS")
-        return [text.rpartition(":")[2] for key, text in inside.items() if key.endswith("_NAME")]
-    only = dataset.tags(1).get("NETCDF_VARNAME")
-    return [only] if only else [name or "" for name in dataset.descriptions]
+def check_water(name: str, mean: float, measurements: str) -> None:
+    if name.startswith("swe") and abs(mean) > _MOST_MEAN_SWE:
+        raise SceneError(
+            f"The {measurements} average {mean:.4g} m of water, which no snow holds. Put the "
+            f"unit in the name, as in a column {name}_mm or a raster {name}_mm=FILE."
+        )
 
 
 def _dates(dataset: DatasetReader, file: str) -> list[pd.Timestamp]:

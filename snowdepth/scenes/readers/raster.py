@@ -17,7 +17,6 @@ from snowdepth.addresses import without_secrets
 from snowdepth.arrays import Array
 from snowdepth.features.derivations import COMPONENT
 from snowdepth.features.provenance import read_labels
-from snowdepth.features.quantities import TARGET, identify
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import (
     NO_COMPONENT,
@@ -154,14 +153,6 @@ def fills_of(band: Band, name: str) -> tuple[float, ...]:
     if offset == 0 and (name in _NEVER_ZERO or bare_phase or dtype.startswith("complex")):
         fills += (0.0,)
     return fills + NO_COMPONENT if name == COMPONENT else fills
-
-
-def open_depths(source: File) -> RasterLayer:
-    """A depth raster, as FILE[:BAND] in metres or as snow_depth_cm=FILE[:BAND]."""
-    name, equals, file = os.fspath(source).partition("=")
-    if equals and identify(name)[0] == TARGET:
-        return open_raster(name, file)
-    return open_raster(TARGET, source)
 
 
 def tags_of(dataset: DatasetReader) -> dict[str, str]:

@@ -29,6 +29,7 @@ def against_points(mapped: ScoredMap, source: PointSource, options: PointOptions
     quantities = (mapped.name, "swe") if mapped.name == "swe_change" else (mapped.name,)
     placed = place_points(source, mapped.grid, mapped.file, quantities=quantities, **options)
     notes, left_out = placed.notes, Counter(placed.left_out)
+    notes += mapped.notes
     steps = np.flatnonzero(on_dates(mapped.days, date)) if date else np.arange(len(mapped.days))
     pairings = _pairings(mapped, placed, steps.tolist(), left_out)
     found = Comparison(mapped.name, mapped.simulated or placed.simulated, notes, left_out)

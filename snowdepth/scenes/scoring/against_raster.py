@@ -38,6 +38,12 @@ def against_raster(
             f"{mapped.name}={target.file}."
         )
     found = Comparison(mapped.name, mapped.simulated or target.simulated, [])
+    found.notes += [*mapped.notes, *target.notes]
+    if len(target.days) > 1:
+        found.notes.append(
+            f"{target.file} has {len(target.days):,} dates, and only the last, {target.days[-1]}, "
+            f"is scored. Pick another as {target.file}:VARIABLE:BAND."
+        )
     step, ground = _step(mapped, target, date, found.notes), mapped.training_ground(found.notes)
     if mapped.grid.overlap(target.grid) is None:
         raise SceneError(

@@ -9,10 +9,8 @@ import numpy as np
 from snowdepth.arrays import Array, Floats
 from snowdepth.features.quantities import TARGET
 from snowdepth.scenes.errors import SceneError
+from snowdepth.scenes.snow_maps import check_water
 from snowdepth.scores import MAPE_FLOOR, Scores, score
-
-# No snowpack averages this much water, and nearly any does if it is in millimetres.
-_MOST_MEAN_SWE = 4.0  # m
 
 
 class _Part(NamedTuple):
@@ -86,11 +84,7 @@ class Comparison:
             count = self.left_out["nodata in the map"]
             raise SceneError(f"{map_file} has no {what} at any of the {count:,} {measurements}.")
         mean = np.average([x.mean for x in parts], weights=[x.scores.rows for x in parts])
-        if self.name.startswith("swe") and abs(mean) > _MOST_MEAN_SWE:
-            raise SceneError(
-                f"The {measurements} average {mean:.4g} m of water, which no snow holds. Put the "
-                f"unit in the name, as in a column {what}_mm or a raster {what}_mm=FILE."
-            )
+        check_water(self.name, mean, measurements)
 
     def cautions(self) -> list[str]:
         notes = [*self.notes]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 import h5netcdf
 import numpy as np
@@ -10,41 +9,30 @@ import pandas as pd
 from pydantic import ValidationError
 
 from snowdepth.arrays import Array
-from snowdepth.features.quantities import TARGET, identify
-from snowdepth.features.units import words_of
+from snowdepth.features.quantities import TARGET
 from snowdepth.inference.ground import Ground
 from snowdepth.inference.origin import TrainingGround
 from snowdepth.scenes.answering import GROUND_TAG, ground_grid
 from snowdepth.scenes.grid import Grid
 from snowdepth.scenes.layer import File, Layer
-from snowdepth.scenes.readers.raster import tags_of
-from snowdepth.scenes.readers.raster_source import open_dataset, split_band
-from snowdepth.scenes.readers.remote import remote_access
-from snowdepth.scenes.snow_maps import LABELS, SnowMap, held_names, split_name
+from snowdepth.scenes.snow_maps import SnowMap
 
 NO_DAY: np.datetime64 = np.datetime64("NaT", "D")
 
 
 class ScoredMap:
-    """`source` is as for SnowMap. A target's file name may say that it holds SWE, too."""
+    """`source` is as for SnowMap."""
 
-    def __init__(self, source: File, stack: ExitStack, *, is_target: bool = False) -> None:
+    def __init__(self, source: File, stack: ExitStack) -> None:
         self._stack = stack
-        given, rest = split_name(source)
-        self.file, band = split_band(rest)
-        with remote_access(self.file), open_dataset(self.file) as dataset:
-            names, self.tags = held_names(dataset), tags_of(dataset)
-        is_open = not (given or band)
-        self.has_total = is_open and {"swe", "swe_change"} <= set(names)
-        if is_open and len(names) == 1 and identify(names[0])[0] not in LABELS:
-            hint = _hinted(names[0] or (Path(self.file).stem if is_target else ""))
-            source = f"{hint}={self.file}" if hint else source
         self._open(source)
+        self.file, self.tags = self._map.file, self._map.tags
+        self.has_total, self.notes = self._map.has_total, self._map.notes
         # The day of each step's snow, and that from which a change is counted. NaT if unknown.
         self.days, self.first_day = np.array([NO_DAY]), NO_DAY
         if self._map.dates:
             self.days = np.array(self._map.dates, "M8[D]")
-            self.first_day = _first_pass(self.file, self._map.dates[0])
+            self.first_day = _first_pass(self.file)
         elif self.name != TARGET:
             with suppress(ValueError):
                 passes = np.array([x[:10] for x in self._map.layers[0].provenance.dates], "M8[D]")
@@ -87,21 +75,13 @@ class ScoredMap:
         return ", ".join(map(str, self.days))
 
 
-def _hinted(name: str) -> str | None:
-    """The quantity of a name such as true_swe_change or ASO_2020_swe_50m, if it is not depth."""
-    words = set(words_of(name))
-    if words.isdisjoint({"swe", "dswe"}) or not words.isdisjoint({"depth", "snowdepth"}):
-        return None
-    return "swe" if words.isdisjoint({"change", "delta", "diff", "dswe"}) else "swe_change"
-
-
-def _first_pass(file: str, first_step: pd.Timestamp) -> np.datetime64:
+def _first_pass(file: str) -> np.datetime64:
     """From CF's bounds of the time axis, which are in that axis's unit."""
     try:
         with h5netcdf.File(file, "r") as dataset:
             time = dataset["time"]
-            span = float(time[0] - dataset[time.attrs["bounds"]][0, 0])
-            unit = time.attrs["units"].partition(" since ")[0]
-        return np.datetime64((first_step - pd.to_timedelta(span, unit)).date(), "D")
+            start = float(dataset[time.attrs["bounds"]][0, 0])
+            unit, _, origin = time.attrs["units"].partition(" since ")
+        return np.datetime64((pd.Timestamp(origin) + pd.to_timedelta(start, unit)).date(), "D")
     except (OSError, KeyError, ValueError):
         return NO_DAY

@@ -54,8 +54,10 @@ class Outlines(NamedTuple):
 def read_zones(source: Any, column: str | None = None, crs: str | None = None) -> Outlines:
     """`source` is FILE, FILE:LAYER or a GeoDataFrame. Shapes that agree in `column` are merged."""
     if isinstance(source, pd.DataFrame | pd.Series) and hasattr(source, "crs"):
-        source = source.reset_index() if isinstance(source, pd.Series) else source
-        columns = source.drop(columns=source.geometry.name).to_dict("list")
+        # `dissolve` leaves the names in the index.
+        index = {x: source.index.get_level_values(x).tolist() for x in source.index.names if x}
+        source = source.to_frame() if isinstance(source, pd.Series) else source
+        columns = index | source.drop(columns=source.geometry.name).to_dict("list")
         read = _Features(source.geometry.to_numpy(), columns, source.crs)
         return _named_zones("the GeoDataFrame", read, column, crs)
     if not isinstance(source, str | os.PathLike):

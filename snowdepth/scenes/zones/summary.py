@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from snowdepth.atomic import atomic_output
+from snowdepth.features.derivations import ELEVATION
 from snowdepth.features.dry_snow import WATER_DENSITY
 from snowdepth.progress import Progress, no_progress
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File
-from snowdepth.scenes.layer_checks import survey
-from snowdepth.scenes.readers.raster import bounded_cache, open_raster
-from snowdepth.scenes.snow_maps import LABELS, SnowMap
+from snowdepth.scenes.raster_names import LABELS, open_named, survey_named
+from snowdepth.scenes.readers.raster import bounded_cache
+from snowdepth.scenes.snow_maps import SnowMap
 from snowdepth.scenes.writers.outputs import PNG, output_path
 from snowdepth.scenes.zones import estimate
 from snowdepth.scenes.zones.outlines import Zone, read_zones
@@ -50,14 +51,15 @@ def summarize_map(
         if picture is not None:
             path = output_path(picture, "The picture", [PNG], [snow.file, zones, dem])
             draft = stack.enter_context(atomic_output(path, overwrite=overwrite))
-        heights = stack.enter_context(closing(open_raster("elevation", dem))) if dem else None
-        if heights:
-            survey(heights, snow.grid, snow.layers[0])
+        heights, notes = None, [*snow.notes]
+        if dem is not None:
+            heights = stack.enter_context(closing(open_named(ELEVATION, dem, notes)))
+            survey_named(heights, snow.grid, snow.layers[0])
         tallier = Tallier(snow, heights, bands or _USUAL_BAND)
         outlines = read_zones(zones, zone_column, zones_crs)
         wholes, banded = _tables(outlines.zones, tallier, progress)
         table = banded if bands else wholes
-        notes = _notes(snow, table, density, outlines.left_out)
+        notes += _notes(snow, table, density, outlines.left_out)
         water_share = density / WATER_DENSITY if density and not snow.is_water else None
         if picture is not None:
             from snowdepth.scenes.zones.picture import draw_totals

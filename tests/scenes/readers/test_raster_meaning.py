@@ -4,14 +4,14 @@ import rasterio
 from numpy.testing import assert_allclose
 
 from snowdepth import SnowdepthError, open_scene
-from snowdepth.scenes.readers.raster import open_depths
+from snowdepth.scenes.raster_names import open_named
 from tests.scenes.rasters import grid_at, write_raster
 
 NAN = np.nan
 
 
 def depth_of(source):
-    layer = open_depths(source)
+    layer = open_named("snow_depth", source, [])
     return layer.read(layer.grid.whole).item()
 
 
@@ -47,7 +47,7 @@ def test_a_unit_wherever_it_is_stated(tmp_path, places):
 )
 def test_units_that_disagree_or_are_unknown(tmp_path, name, places, fault):
     with pytest.raises(SnowdepthError, match=rf"a\.tif.*{fault}"):
-        open_depths(f"{name}={tagged(tmp_path / 'a.tif', **places)}")
+        depth_of(f"{name}={tagged(tmp_path / 'a.tif', **places)}")
 
 
 @pytest.mark.parametrize("units", ["degrees", "('1', 'deg')", "(None, 'deg')"])

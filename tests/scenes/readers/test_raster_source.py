@@ -149,6 +149,7 @@ def test_a_refusal_names_what_the_input_is(tmp_path, monkeypatch):
     write_raster("a.tif", PIXELS)
     write_raster("beside.tif", PIXELS, grid_at(west=WEST + 1000))
     write_raster("cm.tif", PIXELS * 40)
+    write_raster("swe_50m.tif", PIXELS)
     with h5py.File("rslc.h5", "w") as file:
         file.create_group("science/LSAR/RSLC")
     for name in ("probes.csv", "pair.ann", "pair.unw"):
@@ -164,6 +165,7 @@ def test_a_refusal_names_what_the_input_is(tmp_path, monkeypatch):
         "-l phase=a.tif --target probes.csv": "Depths at points go to --points",
         "-l phase=a.tif --target beside.tif": "1 km apart, so they show different ground",
         "-l phase=a.tif --target cm.tif": "named as snow_depth_cm=cm.tif",
+        "-l phase=a.tif --target swe_50m.tif": "holds water and not depth",
     }.items():
         result = run("sample", "--target", "a.tif", *arguments.split(), "-o", "a.csv")
         assert re.search(cause, result.stderr), result.stderr

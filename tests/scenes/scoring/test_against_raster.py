@@ -42,7 +42,7 @@ def test_a_target_of_another_quantity_place_or_unit_is_refused(tmp_path):
     water = write_raster(tmp_path / "ASO_swe_50m.tif", [[300, 400]])
     away = write_raster(tmp_path / "away.tif", [[1, 2]], grid_at(10, WEST + 5000))
     for mapped, target, cause in [
-        (depth, water, "cannot be compared"),
+        (depth, f"swe_mm={water}", "cannot be compared"),
         (f"swe={depth}", depth, "cannot be compared"),
         (f"swe={depth}", water, "swe_mm=FILE"),
         (depth, away, "does not overlap"),

@@ -67,6 +67,12 @@ def test_a_raster_is_scored_against_the_date_that_it_names_or_the_last(season, t
         bias("dswe.tif", scene_dates="/".join(PASSES[1:]))
 
 
+def test_a_target_of_several_dates_says_which_is_scored(season):
+    assert "only the last, 2026-01-29" in evaluate_map(season, target=season).notes[0]
+    first = evaluate_map(season, target=f"{season}:swe_change:1")
+    assert (first.scores.rmse, first.notes) == (0, [f"{season} is scored against 2026-01-17."])
+
+
 def test_depth_and_other_dates_are_never_scored(season):
     with pytest.raises(SnowdepthError, match="not of snow depth"):
         evaluate_map(season, dated("snow_depth", [1, 1]))

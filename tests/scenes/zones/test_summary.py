@@ -56,6 +56,38 @@ def test_a_plain_raster_is_read_in_its_unit(tmp_path):
     assert summarize_map(f"swe_mm={path}", HECTARE).water_m3[0] == pytest.approx(1500 * TRUE, 1e-4)
     with pytest.raises(SnowdepthError, match="centimetres"):
         summarize_map(path, HECTARE)
+    with pytest.raises(SnowdepthError, match="swe_mm=FILE"):
+        summarize_map(f"swe={path}", HECTARE)
+
+
+@pytest.mark.parametrize(
+    ("file", "band", "mean", "is_water"),
+    [
+        ("ASO_2021Mar18_swe_50m", "", 2, True),
+        ("swe_2021_03_01_in", "Band1", 0.0508, True),
+        ("a", "start_swe", 2, True),
+        ("depth_ft", "snow_depth", 0.6096, False),
+        ("depth_50_cm", "", 2, False),
+        ("depth_for_swe", "", 2, False),
+        ("swe_study", "snow_depth", 2, False),
+    ],
+)
+def test_a_plain_raster_is_what_its_name_says(tmp_path, file, band, mean, is_water):
+    path = write_raster(tmp_path / f"{file}.tif", np.full((10, 10), 2), descriptions=[band])
+    table = summarize_map(path, HECTARE, density=500)
+    water = table.water_m3[0] / table.area_m2[0]
+    assert (table["mean"][0], water) == pytest.approx((mean, mean if is_water else mean / 2))
+    assert ("by its name" in table.attrs["notes"][0]) == (file != "a" and (is_water or mean != 2))
+    assert summarize_map(f"snow_depth={path}", HECTARE)["mean"][0] == pytest.approx(2)
+
+
+def test_a_dem_in_feet(tmp_path):
+    path = write_map(tmp_path / "map.tif", np.ones((10, 10)))
+    plain, named = (write_raster(tmp_path / x, [[1e4] * 10] * 10) for x in ("a.tif", "a_ft.tif"))
+    with pytest.raises(SnowdepthError, match=r"elevation_ft=\S+a.tif"):
+        summarize_map(path, HECTARE, dem=plain)
+    for dem in (f"elevation_ft={plain}", named):
+        assert summarize_map(path, HECTARE, dem=dem, bands=100).elevation_from_m[0] == 3000
 
 
 def test_a_change_in_depth_has_the_interval_of_its_water(tmp_path):
@@ -97,6 +129,9 @@ def test_a_season_has_a_row_for_each_date(tmp_path):
     assert summarize_map(f"{path}:swe", HECTARE)["mean"].tolist() == pytest.approx(
         [1.01, 0.98, 1.05]
     )
+    assert summarize_map(f"NETCDF:{path}:swe", HECTARE)["mean"][0] == pytest.approx(1.01)
+    second = summarize_map(f"{path}:swe_change:2", HECTARE)
+    pd.testing.assert_frame_equal(second, table[1:2].reset_index(drop=True))
     with Image.open(tmp_path / "season.png") as picture:
         assert len(picture.getcolors(10**6)) > 50
 

@@ -1,0 +1,108 @@
+"""What a raster that is given by itself holds: by NAME=FILE, its band's name or its file's."""
+
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from rasterio.io import DatasetReader
+
+from snowdepth.errors import FeatureError
+from snowdepth.features.quantities import QUANTITIES, TARGET, identify
+from snowdepth.features.units import unit_symbol, words_of
+from snowdepth.scenes.errors import SceneError
+from snowdepth.scenes.grid import Grid
+from snowdepth.scenes.layer import File, Layer
+from snowdepth.scenes.layer_checks import survey
+from snowdepth.scenes.readers.raster import RasterLayer, open_raster
+from snowdepth.scenes.readers.raster_source import open_dataset, split_band
+from snowdepth.scenes.readers.remote import remote_access
+
+# Each quantity of snow, in plain words. Of those that a file holds, the first is taken.
+LABELS = {
+    TARGET: "snow",
+    "swe_change": "change in water",
+    "swe": "water",
+    "depth_change": "change in snow",
+}
+_OTHER_UNITS = ("cm", "mm", "ft", "in")
+# rioxarray names a GeoTIFF's bands by their variables' long names, which begin so.
+_LONG_NAMES = {
+    "lower bound of the 90% interval": "lower",
+    "upper bound of the 90% interval": "upper",
+    "status of": "status",
+    "change in snow water equivalent since": "swe_change",
+    "change in snow depth since": "depth_change",
+    "snow water equivalent:": "swe",
+}
+
+
+def split_name(source: File, quantities: Collection[str] = LABELS) -> tuple[str, str]:
+    """The NAME of NAME=FILE, or nothing if that is none of `quantities`, and the rest."""
+    if not isinstance(source, str | os.PathLike):
+        raise SceneError(
+            f"This raster must be a file, not a {type(source).__name__}. Save it first, as "
+            "xarray's to_netcdf does."
+        )
+    given, equals, rest = os.fspath(source).partition("=")
+    return (given, rest) if equals and identify(given)[0] in quantities else ("", os.fspath(source))
+
+
+def held_names(dataset: DatasetReader) -> list[str]:
+    if not dataset.count:
+        inside = dataset.tags(ns="SUBDATASETS")
+        return [text.rpartition(":")[2] for key, text in inside.items() if key.endswith("_NAME")]
+    if only := dataset.tags(1).get("NETCDF_VARNAME"):
+        return [only]
+    texts = [text or "" for text in dataset.descriptions]
+    return [next((y for x, y in _LONG_NAMES.items() if z.startswith(x)), z) for z in texts]
+
+
+def implied_name(file: str, held: list[str], usual: str, notes: list[str]) -> str:
+    """The NAME that a file of one band implies, as ASO_2020_swe_50m.tif and depth_ft.tif do."""
+    if len(held) != 1:
+        return ""
+    words, name = words_of(Path(file.partition("?")[0]).stem), usual
+    labelled = x if (x := identify(held[0])[0]) in LABELS else _water(words_of(held[0]))
+    if usual == TARGET:
+        name, usual = labelled or _water(words) or usual, labelled or usual
+    unit = unit_symbol(words[-1]) if len(words) > 1 else ""
+    # The 50 of dem_50_cm is a pixel's size, and the 01 of 2021_03_01_cm is not.
+    is_size = re.search(r"\D \d{1,3} \w+$", " ".join(words))
+    if unit in _OTHER_UNITS and name in QUANTITIES and not is_size:
+        name = f"{name}_{unit}"
+    if name != usual:
+        notes.append(f"{file} is read as {name}, by its name. Overrule that as {usual}={file}.")
+    return name
+
+
+def _water(words: list[str]) -> str:
+    if {"swe", "dswe"}.isdisjoint(words) or not {"depth", "snowdepth"}.isdisjoint(words):
+        return ""
+    return "swe" if {"change", "delta", "diff", "dswe"}.isdisjoint(words) else "swe_change"
+
+
+def open_named(usual: str, source: File, notes: list[str]) -> RasterLayer:
+    """A raster of the quantity `usual`, as FILE[:BAND], after a NAME= that may give its unit."""
+    given, rest = split_name(source, [usual])
+    if not given:
+        file = split_band(split_band(rest)[0])[0]
+        with remote_access(file), open_dataset(file) as dataset:
+            given = implied_name(file, held_names(dataset), usual, notes) or usual
+    if (name := identify(given)[0]) != usual:
+        raise SceneError(
+            f"By its name, {rest} holds {LABELS[name]} and not depth. If it does hold depth, give "
+            f"it as {usual}={rest}."
+        )
+    return open_raster(given, rest)
+
+
+def survey_named(layer: Layer, grid: Grid, grid_source: Layer) -> float:
+    """`survey`, whose advice to rename a layer has to say how where no name was given."""
+    try:
+        return survey(layer, grid, grid_source)
+    except FeatureError as error:
+        if not (name := re.search(rf"name it ({layer.name}_[a-z]+)", str(error))):
+            raise
+        advice = f"{error} A raster is named as {name[1]}={layer.file}."
+        raise FeatureError(advice, error.features) from None
