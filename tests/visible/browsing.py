@@ -1,6 +1,10 @@
 """What a visitor does on the page, and sees there."""
 
+from contextlib import contextmanager
+
 from playwright.sync_api import expect
+
+from tests.live import until
 
 PHONE = {"width": 360, "height": 740}
 LOADED_FIGURES = "[...document.images].filter((image) => image.naturalWidth).length"
@@ -14,6 +18,17 @@ TABLE = (
 def visit(page, url, model="plain"):
     page.goto(url)
     expect(page.locator("#card h2")).to_have_text(model)
+
+
+@contextmanager
+def unanswered(page, pattern, send):
+    """The block runs once `send()` has made such a request, which the server never sees."""
+    held = []
+    page.route(pattern, lambda route: held.append(route), times=1)
+    send()
+    until(lambda: page.evaluate("null") or held)  # handlers run only during a call to the browser
+    yield
+    held[0].abort()
 
 
 def csv_file(name, text):

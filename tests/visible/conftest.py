@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from snowdepth.features.provenance import Provenance
 from snowdepth.inference.manifest import TrainingData
@@ -81,10 +81,18 @@ def browser(unavailable):
 
 
 @pytest.fixture
-def page(browser):
+def patience():
+    """In ms, for whatever a test waits for. Playwright's 5 s is too little on a busy machine."""
+    return 60_000
+
+
+@pytest.fixture
+def page(browser, patience):
     """A new tab. A script error, or anything that the page's policy blocks, fails the test."""
     faults = []
+    expect.set_options(timeout=patience)
     with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+        context.set_default_timeout(patience)
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))

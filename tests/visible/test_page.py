@@ -9,7 +9,15 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.live import live_server
-from tests.visible.browsing import LOADED_FIGURES, PHONE, TABLE, check_fits_a4, status_counts, visit
+from tests.visible.browsing import (
+    LOADED_FIGURES,
+    PHONE,
+    TABLE,
+    check_fits_a4,
+    status_counts,
+    unanswered,
+    visit,
+)
 from tests.visible.simulated import MARKUP, ODD_NAMES
 
 KEY = "a-key-for-the-page-tests"
@@ -280,16 +288,14 @@ def test_says_why_a_depth_is_withheld_and_what_moved_it(page, proxied):
 def test_a_server_that_hangs_is_seen_and_given_up_on(page, proxied):
     page.clock.install()
     visit(page, proxied)
-    held = []
-    page.route("**/predict?*", lambda route: held.append(route))
-    answer = estimate(page, **CENTRE)
-    expect(answer.get_by_text("Waiting for the server")).to_be_visible()
-    page.clock.fast_forward(21_000)
-    expect(answer).to_have_text("The server did not answer in 20 seconds.")
-    estimate(page).get_by_role("button", name="Cancel").click()
-    expect(answer).to_have_text("Cancelled.")
-    for route in held:
-        route.abort()
+    answer = page.locator("#answer")
+    with unanswered(page, "**/predict?*", lambda: estimate(page, **CENTRE)):
+        expect(answer.get_by_text("Waiting for the server")).to_be_visible()
+        page.clock.fast_forward(21_000)
+        expect(answer).to_have_text("The server did not answer in 20 seconds.")
+    with unanswered(page, "**/predict?*", lambda: estimate(page)):
+        answer.get_by_role("button", name="Cancel").click()
+        expect(answer).to_have_text("Cancelled.")
 
 
 def test_curl_gains_a_key_that_is_asked_for_later(page, proxied):

@@ -5,9 +5,15 @@ from playwright.sync_api import expect
 
 from tests.fakes import DATES, RADAR
 from tests.scenes.rasters import write_gunw, write_hyp3, write_raster
-from tests.visible.browsing import PHONE, check_fits_a4, csv_file, status_counts, visit
+from tests.visible.browsing import PHONE, check_fits_a4, csv_file, status_counts, unanswered, visit
 
 GRID = {"crs": "EPSG:32612", "transform": rasterio.Affine(6, 0, 743_000, 0, -6, 4_324_000)}
+
+
+@pytest.fixture
+def patience():
+    """A map's process gives way to all other work, and may have to compile its kernels."""
+    return 240_000
 
 
 def write_layers(folder, **tags):
@@ -30,7 +36,6 @@ def test_layers_become_a_map_to_see_and_download(page, proxied, tmp_path):
     page.set_input_files("#scene-files", [first.rename(tmp_path / "band1.tif"), *others])
     page.get_by_label("Layer in band1.tif").fill("amplitude")
     page.click("#make-map")
-    expect(page.locator("#map progress")).to_have_count(0, timeout=60_000)
     expect(status_counts(page, "#map")).to_have_text(["80", "20", "0", "0"])
     expect(page.locator("#map .warning")).to_contain_text(["amplitude"])
     assert page.locator("#map img").evaluate("(image) => image.naturalWidth") > 300
@@ -48,19 +53,16 @@ def test_another_interferogram_is_mapped_only_on_request(page, proxied, tmp_path
     page.set_input_files(
         "#scene-files", write_layers(tmp_path, scene_dates="2021-03-03/2021-03-10")
     )
-    held = []
-    page.route("**/map?*", lambda route: held.append(route), times=1)
-    page.click("#make-map")
-    expect(page.locator("#map progress")).to_be_visible()
-    page.get_by_role("button", name="Cancel").click()
-    expect(page.locator("#map")).to_have_text("Cancelled.")
-    held[0].abort()
+    with unanswered(page, "**/map?*", page.locator("#make-map").click):
+        expect(page.locator("#map progress")).to_be_visible()
+        page.get_by_role("button", name="Cancel").click()
+        expect(page.locator("#map")).to_have_text("Cancelled.")
 
     page.click("#make-map")
-    expect(page.locator("#map .warning")).to_contain_text("2021-03-03", timeout=60_000)
+    expect(page.locator("#map .warning")).to_contain_text("2021-03-03")
     expect(page.locator("#map .warning")).not_to_contain_text("=true")
     page.get_by_role("button", name="Map it anyway").click()
-    expect(page.locator("#map img")).to_be_visible(timeout=60_000)
+    expect(page.locator("#map img")).to_be_visible()
     page.select_option("#model", "deep")
     expect(page.locator("#map")).to_be_empty()
 
@@ -69,8 +71,8 @@ def test_a_hyp3_zip_is_mapped(page, proxied, tmp_path):
     visit(page, proxied)
     page.set_input_files("#scene-files", write_hyp3(tmp_path, zipped=True))
     page.click("#make-map")
-    page.get_by_role("button", name="Map it anyway").click(timeout=60_000)
-    expect(status_counts(page, "#map")).to_have_text(["48", "0", "0", "0"], timeout=60_000)
+    page.get_by_role("button", name="Map it anyway").click()
+    expect(status_counts(page, "#map")).to_have_text(["48", "0", "0", "0"])
     expect(page.locator("#map .warning").first).to_contain_text("Sentinel-1")
 
 
@@ -80,12 +82,12 @@ def test_a_nisar_product_is_mapped_with_the_layer_that_it_lacks(page, proxied, t
     visit(page, proxied)
     page.set_input_files("#scene-files", [write_gunw(tmp_path / "gunw.h5"), amplitude])
     page.click("#make-map")
-    expect(page.locator("#map")).to_contain_text("type the layer's name", timeout=60_000)
+    expect(page.locator("#map")).to_contain_text("type the layer's name")
     expect(page.locator("#map .warning")).to_contain_text("Add a file for the layer amplitude")
     page.get_by_label("Layer in band1.tif").fill("amplitude")
     page.click("#make-map")
-    page.get_by_role("button", name="Map it anyway").click(timeout=60_000)
-    expect(page.locator("#map h3")).to_contain_text("of 48 pixels are ok", timeout=60_000)
+    page.get_by_role("button", name="Map it anyway").click()
+    expect(page.locator("#map h3")).to_contain_text("of 48 pixels are ok")
     expect(page.locator("#map .warning").first).to_contain_text("NISAR")
 
 

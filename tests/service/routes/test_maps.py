@@ -18,6 +18,9 @@ from tests.live import live_server, until
 from tests.scenes.rasters import flags, radar_layers, run, write_gunw, write_hyp3, write_raster
 from tests.service.callers import begin, json_reply, refused
 
+# In seconds. A map's process gives way to all other work, and may have to compile its kernels.
+PATIENCE = 240
+
 
 @pytest.fixture(scope="module")
 def server(fake_folder):
@@ -32,7 +35,7 @@ def post(server):
     def post(files, query="", accept="*/*"):
         parts = {field: (path.name, path.read_bytes()) for field, path in files.items()}
         response = server.client.post(
-            f"/map?{query}", files=parts, headers={"accept": accept}, timeout=240
+            f"/map?{query}", files=parts, headers={"accept": accept}, timeout=PATIENCE
         )
         until(server.is_tidy)
         assert str(server.scratch).encode() not in response.content
@@ -124,6 +127,7 @@ def test_limits_are_judged_from_headers(server, post, tmp_path):
     assert "2,500,000,000 pixels" in refused(post({"phase": path}), 413, "too_large")["error"]
     with begin(server, head(9 * 2**20)) as caller:
         assert json_reply(caller)[0] == 413
+    until(server.is_tidy)
 
 
 def head(length, boundary="b"):
@@ -156,6 +160,12 @@ def test_fields_that_were_left_empty_are_no_layers(server):
     until(server.is_tidy)
 
 
+def mapping_processes(server):
+    """Not one that is only forked so far: the service waits for that one, so it must run on."""
+    children = psutil.Process(server.process.pid).children()
+    return [each for each in children if "snowdepth_service.maps.child" in each.cmdline()]
+
+
 def test_a_caller_who_hangs_up_stops_the_work_and_frees_its_place(server, tmp_path):
     files = {name: (path.name, path.read_bytes()) for name, path in radar_layers(tmp_path).items()}
     form = {"content-type": "multipart/form-data; boundary=b"}
@@ -165,9 +175,11 @@ def test_a_caller_who_hangs_up_stops_the_work_and_frees_its_place(server, tmp_pa
         refused(server.client.post("/map", files=files), 503, "busy")
     until(server.is_tidy)
     with begin(server, head(len(body)) + body):
-        (child,) = until(psutil.Process(server.process.pid).children)
+        (child,) = until(lambda: mapping_processes(server))
         child.suspend()  # so that only the service can end it
     until(lambda: server.is_tidy() and not child.is_running())
     with begin(server, head(len(body)) + body) as caller:
         caller.shutdown(socket.SHUT_WR)  # which is not hanging up
+        caller.settimeout(PATIENCE)
         assert b"HTTP/1.1 200" in caller.makefile("rb").read(100)
+    until(server.is_tidy)

@@ -1,6 +1,7 @@
 """The OpenAPI schema is true, and /docs works from it."""
 
 import csv
+import re
 import shutil
 import subprocess
 import sys
@@ -84,9 +85,11 @@ def test_docs_work_in_a_browser_with_no_other_site(keyed_server, unavailable):
         page.locator(".modal-ux button.btn-done").click()
         page.get_by_text("give a key to get examples").wait_for(state="detached")
         page.get_by_text("Snow depth, with an interval and a status").click()
+        # The button is drawn before the example, and until then would send no body.
+        expect(page.locator("textarea")).to_have_value(re.compile("amplitude"), timeout=60_000)
         page.get_by_role("button", name="Execute").click()
         expect(page.locator(".live-responses-table")).to_contain_text(
-            '"status": "ok"', timeout=30_000
+            '"status": "ok"', timeout=60_000
         )
     assert faults == []
     assert all(url.startswith((keyed_server.url, "data:", "blob:")) for url in fetched)
