@@ -8,12 +8,20 @@ Entry: TypeAlias = Path | zipfile.Path
 
 
 def list_files(folder: Entry) -> dict[str, Entry]:
-    """By name. A folder that holds just one other, as HyP3's zips do, stands for that one."""
+    """By name, of the folder that this one stands for."""
+    return {each.name: each for each in _entries(innermost(folder)) if each.is_file()}
+
+
+def innermost(folder: Entry) -> Entry:
+    """A folder that holds just one other, as many zips do, stands for that one."""
+    entries = _entries(folder)
+    return innermost(entries[0]) if len(entries) == 1 and entries[0].is_dir() else folder
+
+
+def _entries(folder: Entry) -> list[Entry]:
     # macOS leaves ._NAME and __MACOSX beside what it copies or zips.
-    entries = [each for each in folder.iterdir() if not each.name.startswith((".", "__MACOSX"))]
-    if len(entries) == 1 and entries[0].is_dir():
-        return list_files(entries[0])
-    return {each.name: each for each in sorted(entries, key=str) if each.is_file()}
+    kept = (each for each in folder.iterdir() if not each.name.startswith((".", "__MACOSX")))
+    return sorted(kept, key=str)
 
 
 def gdal_name(entry: Entry) -> str:

@@ -2,8 +2,10 @@
 
 import os
 import re
+import warnings
+import zipfile
 from collections import Counter, defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ from snowdepth.addresses import is_address, local_path
 from snowdepth.arrays import Array
 from snowdepth.errors import LimitError
 from snowdepth.scenes.errors import SceneError
+from snowdepth.scenes.readers.listing import gdal_name, innermost
 from snowdepth.scenes.readers.raster import open_raster
 from snowdepth.scenes.readers.raster_source import split_band
 from snowdepth.tables.arrow.geo_metadata import declared_shapes
@@ -30,6 +33,8 @@ _MOST_ZONES = 100_000
 _MOST_PATCHES = 500_000
 # The columns that name a zone, best first.
 _NAMING = (r"name|zone|basin|watershed|catchment", r".*name.*|label|title", r"huc_?\d*|(.*_)?id")
+# What pyogrio assumes of a Shapefile with no .cpg beside it.
+_UNSTATED_ENCODING = "ISO-8859-1"
 _WKB_TYPES = (pa.binary(), pa.large_binary(), pa.binary_view())
 _UNREADABLE = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, pa.ArrowException)
 
@@ -69,14 +74,27 @@ def read_zones(source: Any, column: str | None = None, crs: str | None = None) -
     try:
         if file.lower().endswith((".parquet", ".geoparquet")):
             return _named_zones(file, _read_geoparquet(file), column, crs)
-        if not is_remote_raster and (layers := _polygon_layers(file)):
-            return _named_zones(file, _read_layer(file, layers, layer), column, crs)
-    except (*_UNREADABLE, UnicodeError, OSError) as error:
-        raise SceneError(f"Cannot read {file} as a GIS file: {error}") from error
+        with warnings.catch_warnings():
+            # Of M values, which are not needed, and of a zipped GeoPackage's name.
+            warnings.filterwarnings("ignore", "Measured|.* GPKG application_id")
+            if not is_remote_raster and (layers := _polygon_layers(file)):
+                return _named_zones(file, _read_layer(file, layers, layer), column, crs)
+    except (*_UNREADABLE, zipfile.BadZipFile, UnicodeError, OSError) as error:
+        # GDAL's advice is about settings of its own.
+        cause = re.split(r"; It might help| Set SHAPE_", str(error))[0]
+        raise SceneError(f"Cannot read {file} as a GIS file: {cause}") from error
     if column or crs:
         given = option("zone_column" if column else "zones_crs")
         raise SceneError(f"{given} is for a file of polygons, which {file} is not.")
     return Outlines(_mask_zones(os.fspath(source)), [])
+
+
+def _location(file: str) -> str:
+    """GDAL does not look into the folder that a zip was made of."""
+    if not file.lower().endswith(".zip"):
+        return file
+    with zipfile.ZipFile(file) as archive:
+        return gdal_name(innermost(zipfile.Path(archive)))
 
 
 def _polygon_layers(file: str) -> list[str]:
@@ -84,7 +102,7 @@ def _polygon_layers(file: str) -> list[str]:
     if file.lower().endswith(".nc"):  # which GDAL may also list as a table
         return []
     try:
-        layers = pyogrio.list_layers(file).tolist()
+        layers = pyogrio.list_layers(_location(file)).tolist()
     except pyogrio.errors.DataSourceError:
         if re.search(r"(?i)\.(shp|(geo)?json|km[lz]|fgb|gml|zip)$", file):
             raise
@@ -99,8 +117,21 @@ def _polygon_layers(file: str) -> list[str]:
 def _read_layer(file: str, layers: list[str], layer: str | None) -> _Features:
     if (layer is None and len(layers) > 1) or layer not in (None, *layers):
         raise SceneError(f"Pick the zones as {file}:LAYER, from: {quoted(layers)}.")
-    about, table = pyogrio.read_arrow(file, layer=layer or layers[0])
-    return _features(table, about["geometry_name"] or "wkb_geometry", about["crs"])
+    # Unlike read_arrow, this straightens ArcGIS's curves, and reads text that is not UTF-8.
+    about, _, shapes, cells = pyogrio.raw.read(
+        _location(file), layer=layer or layers[0], datetime_as_string=True
+    )
+    columns = {name: each.tolist() for name, each in zip(about["fields"], cells, strict=True)}
+    if about["encoding"] == _UNSTATED_ENCODING:
+        columns = {name: list(map(_as_utf8, each)) for name, each in columns.items()}
+    return _Features(_shapes(shapes), columns, about["crs"])
+
+
+def _as_utf8(cell: Any) -> Any:
+    """Latin-1 is hardly ever valid UTF-8 by chance."""
+    with suppress(UnicodeError):
+        return cell.encode(_UNSTATED_ENCODING).decode() if isinstance(cell, str) else cell
+    return cell
 
 
 def _read_geoparquet(file: str) -> _Features:
@@ -109,13 +140,12 @@ def _read_geoparquet(file: str) -> _Features:
     kinds = {each.name: getattr(each.type, "storage_type", each.type) for each in table.schema}
     if geometry is None or kinds.get(geometry) not in _WKB_TYPES:
         raise SceneError(f"{file} is not GeoParquet with its shapes as WKB.")
-    return _features(table, geometry, crs)
-
-
-def _features(table: pa.Table, geometry: str, crs: Any) -> _Features:
     columns = table.to_pydict()
-    shapes = shapely.from_wkb(np.array(columns.pop(geometry), object), on_invalid="fix")
-    return _Features(shapes, columns, crs)
+    return _Features(_shapes(columns.pop(geometry)), columns, crs)
+
+
+def _shapes(wkb: Any) -> Array:
+    return np.asarray(shapely.from_wkb(np.array(wkb, object), on_invalid="fix"))
 
 
 def _named_zones(file: str, read: _Features, column: str | None, crs: str | None) -> Outlines:

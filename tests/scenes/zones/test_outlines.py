@@ -1,5 +1,9 @@
+import shutil
+import struct
+
 import numpy as np
 import pyarrow as pa
+import pyogrio
 import pytest
 import shapely
 from pyarrow import parquet
@@ -7,7 +11,7 @@ from pyarrow import parquet
 from snowdepth import SnowdepthError
 from snowdepth.scenes.zones.outlines import read_zones
 from snowdepth.scenes.zones.summary import summarize_map
-from tests.scenes.rasters import grid_at, write_raster
+from tests.scenes.rasters import NORTH, UTM, WEST, grid_at, write_raster
 from tests.scenes.zones.basins import TRUE, box, frame
 
 ONE, TWO = box(5, 5, 100, 95), box(100, 0, 200, 50)
@@ -42,10 +46,32 @@ def test_every_format_and_crs_gives_the_same_totals(ones, tmp_path, suffix, crs)
     assert volumes == pytest.approx({"007": 95 * 90 * TRUE, "Río": 5000 * TRUE}, rel=1e-4)
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_a_zipped_folder_whose_shapefile_states_no_encoding(tmp_path, encoding):
+    (folder := tmp_path / "basins").mkdir()
+    frame(ONE, name=["Río"]).to_file(folder / "a.shp", encoding=encoding)
+    (folder / "a.cpg").unlink()
+    assert names_of(shutil.make_archive(folder, "zip", tmp_path, "basins")) == ["Río"]
+
+
+def test_curves_and_measures_as_arcgis_saves_them(ones, tmp_path):
+    left, right = ((WEST + x, NORTH - 100) for x in (50, 150))
+    # WKB of a CurvePolygon with one CircularString, and of a Polygon M.
+    circle = struct.pack("<BIIBII6d", 1, 10, 1, 1, 8, 3, *left, *right, *left)
+    corners = np.pad(shapely.get_coordinates(TWO), ((0, 0), (0, 1)))
+    measured = struct.pack("<BIII15d", 1, 2003, 1, 5, *corners.ravel())
+    shapes = pa.table({"shape": [circle, measured]})
+    options = {"geometry_name": "shape", "geometry_type": "Unknown", "crs": UTM}
+    pyogrio.write_arrow(shapes, path := tmp_path / "a.gpkg", **options)
+    areas = summarize_map(ones, path).area_m2 / TRUE
+    assert areas.tolist() == pytest.approx([np.pi * 50**2, 5000], rel=1e-3)
+
+
 def test_shapes_are_merged_only_by_a_column_that_was_asked_for(ones):
     zones = frame(ONE, TWO, ONE, id=[4, 5, 6], name=["Bear", "Bear", None], huc=[7.0, 7.0, 7.0])
     assert names_of(zones) == ["Bear (1)", "Bear (2)", "unnamed (3)"]
     assert names_of(frame(ONE, TWO).geometry) == ["1", "2"]
+    assert names_of(zones.dissolve("name")) == ["Bear"]
     (row,) = summarize_map(ones, zones, zone_column="HUC").itertuples()
     assert (row.zone, row.area_m2) == ("7", pytest.approx((95 * 90 + 5000) * TRUE, rel=1e-4))
 
