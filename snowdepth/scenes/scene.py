@@ -129,7 +129,7 @@ class Scene:
             layer = option("layers", {lacking[0]: "FILE"})
             raise MissingFeaturesError(
                 f"The scene lacks {', '.join(lacking)}.{reasons} It has "
-                f"{', '.join(map(str, self.layers.values()))}. Add {layer}, or "
+                f"{', '.join(self.layers)}. Add {layer}, or "
                 "train a model on the layers that it has.",
                 lacking,
             )

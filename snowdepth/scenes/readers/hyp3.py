@@ -70,12 +70,18 @@ class _Files:
         power = self.rasters.get("amp")
         return bool(power and "GAMMA" in raster_tags(gdal_name(power)).get("TIFFTAG_SOFTWARE", ""))
 
+    def _label(self, entry: Entry) -> str:
+        """A zip, its folder and each file in that all have the product's long name."""
+        if isinstance(entry, Path):
+            return str(entry)
+        return f"{entry.root.filename}/*{entry.name.removeprefix(self.stem)}"
+
     def raster(self, ending: str, name: str) -> Layer:
-        layer = open_raster(name, gdal_name(self.rasters[ending]))
+        layer = open_raster(name, gdal_name(entry := self.rasters[ending]))
         ours = _provenance(self.stem, self.parameters).model_dump(exclude_defaults=True)
         return replace(
             layer,
-            file=str(self.rasters[ending]),
+            file=self._label(entry),
             # A DEM or an angle serves other pairs too, so it must not vouch for this one.
             provenance=layer.provenance.model_copy(update=ours if ending in _MEASURED else {}),
             fills=(*layer.fills, 0.0) if ending != "dem" else layer.fills,
@@ -112,7 +118,7 @@ def open_hyp3(folder: Path, files: Mapping[str, Entry]) -> Product | None:
     absent: dict[str, str] = {}
     for ending, name in _LAYERS.items():
         if ending not in product.rasters:
-            absent.setdefault(name, f"There is no {product.stem}_{ending}.tif in {folder}.")
+            absent.setdefault(name, f"There is no *_{ending}.tif in {folder}.")
         elif name not in layers:
             layers[name] = product.layer(ending, name)
     if {"lv_theta", "lv_phi"} <= product.rasters.keys():

@@ -92,6 +92,14 @@ def test_dates_come_from_the_name_without_a_parameter_file(tmp_path):
     assert open_scene(product).provenance.dates == ("2022-08-14", "2022-09-07")
 
 
+def test_a_message_names_a_zip_once(tmp_path):
+    scene = open_scene(write_hyp3(tmp_path, changes={"amp": None, "corr": 85}, zipped=True))
+    for name, cause in {"amplitude": r"no \*_amp.tif", "coherence": r"zip/\*_corr.tif"}.items():
+        with pytest.raises(SnowdepthError, match=cause) as refusal:
+            scene.check([name])
+        assert str(refusal.value).count(HYP3) == 1
+
+
 def test_two_products_and_a_cut_zip(tmp_path):
     product = write_hyp3(tmp_path)
     shutil.copy(product / f"{HYP3}_unw_phase.tif", product / "other_unw_phase.tif")
