@@ -14,6 +14,9 @@ from tests.fakes import DATES, RADAR
 
 UTM = "EPSG:32612"
 WEST, NORTH = 750_000, 4_330_000
+# Among the real data.
+PROBES = "lidar/SnowEx2020_SnowDepths_COGM_alldepths_v01.csv"
+MOSAIC = "lidar/ASO_GrandMesa_Mosaic_2020Feb1-2_snowdepth_50m.tif"
 
 
 def run(*arguments):
@@ -46,6 +49,17 @@ def write_raster(path, pixels, transform=None, crs=UTM, dtype="float32", tags=No
         if mask is not None:
             dataset.write_mask(np.array(mask, bool))
     return path
+
+
+def write_map(path, values, half_width=0.2, name="snow_depth", status=0, **options):
+    values = np.asarray(values, float)
+    bands = [
+        values,
+        values - half_width,
+        values + half_width,
+        np.where(np.isnan(values), 2, status),
+    ]
+    return write_raster(path, bands, descriptions=(name, "lower", "upper", "status"), **options)
 
 
 def read_bands(path):

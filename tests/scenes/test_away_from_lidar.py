@@ -21,12 +21,16 @@ def test_beyond_a_simulated_strip(tmp_path, air, most):
     assert ours.rmse <= most * raw.rmse
 
 
+def open_lakes(real_data):
+    layers = {"dem": real_data("lakes/dem.tif"), "vegetation_ht": real_data("lakes/veg_height.tif")}
+    return snowdepth.open_scene(layers=layers)
+
+
 @pytest.fixture(scope="module")
 def lakes(real_data, tmp_path_factory, no_figures):
     """The real basin's rows, and the model and map from the middle third of them."""
     folder = tmp_path_factory.mktemp("lakes")
-    layers = {"dem": real_data("lakes/dem.tif"), "vegetation_ht": real_data("lakes/veg_height.tif")}
-    with snowdepth.open_scene(layers=layers) as scene:
+    with open_lakes(real_data) as scene:
         snowdepth.sample_scene(scene, folder / "all.csv", target=real_data("lakes/depth.tif"))
         rows = pd.read_csv(folder / "all.csv")
         middle = rows.y.between(*np.linspace(rows.y.min(), rows.y.max(), 4)[1:3])
@@ -47,8 +51,7 @@ def test_intervals_hold_on_the_rest_of_a_real_basin(lakes):
 
 
 def test_terrain_helps_on_the_rest_of_a_real_basin_and_withholds_little(real_data, tmp_path):
-    layers = {"dem": real_data("lakes/dem.tif"), "vegetation_ht": real_data("lakes/veg_height.tif")}
-    with snowdepth.open_scene(layers=layers) as scene:
+    with open_lakes(real_data) as scene:
         lidar = real_data("lakes/depth.tif")
         snowdepth.sample_scene(scene, tmp_path / "all.csv", target=lidar, derive="terrain")
     rows = pd.read_csv(tmp_path / "all.csv")

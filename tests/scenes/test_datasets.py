@@ -12,7 +12,6 @@ from snowdepth.features.provenance import Provenance
 from tests.fakes import DATES, RADAR, publish_fake
 from tests.scenes.rasters import UTM, grid_at, radar_layers, read_bands, write_raster
 
-OTHER_PAIR = {"scene_dates": "2021-01-01/2021-01-08"}
 # rioxarray's own.
 pytestmark = pytest.mark.filterwarnings("ignore:Use `@` matmul:PendingDeprecationWarning")
 

@@ -6,7 +6,17 @@ import pytest
 from rasterio.warp import transform
 
 from snowdepth import SnowdepthError, evaluate_map
-from tests.scenes.rasters import NORTH, UTM, WEST, grid_at, run, write_raster
+from tests.scenes.rasters import (
+    MOSAIC,
+    NORTH,
+    PROBES,
+    UTM,
+    WEST,
+    grid_at,
+    run,
+    write_map,
+    write_raster,
+)
 
 X, Y = WEST + np.array([5.0, 15, 25]), NORTH - np.array([5.0, 5, 5])
 DEPTHS = [1.1, 2.5, 1]
@@ -14,14 +24,11 @@ DEPTHS = [1.1, 2.5, 1]
 
 @pytest.fixture
 def depth_map(tmp_path):
-    depth = np.array([[1, 2, np.nan]])
-    names = ["snow_depth", "lower", "upper"]
-    return write_raster(tmp_path / "map.tif", [depth, depth - 0.2, depth + 0.2], descriptions=names)
+    return write_map(tmp_path / "map.tif", [[1, 2, np.nan]])
 
 
 def test_the_probes_against_the_lidar_mosaic(real_data):
-    mosaic = real_data("lidar/ASO_GrandMesa_Mosaic_2020Feb1-2_snowdepth_50m.tif")
-    probes = real_data("lidar/SnowEx2020_SnowDepths_COGM_alldepths_v01.csv")
+    mosaic, probes = real_data(MOSAIC), real_data(PROBES)
     evaluation = json.loads(run("evaluate", mosaic, "--points", probes, "--json").stdout)
     scores = evaluation["scores"]
     assert (scores["rows"], round(scores["rmse"], 4), round(scores["bias"], 4)) == (

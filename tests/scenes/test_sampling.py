@@ -13,10 +13,18 @@ from snowdepth import SnowdepthError, open_scene, sample_scene
 from snowdepth.scenes.thinning import spread_evenly
 from snowdepth.tables.provenance import table_provenance
 from snowdepth.tables.read import read_file
-from tests.scenes.rasters import NORTH, UTM, WEST, flags, grid_at, run, write_raster, write_uavsar
-
-PROBES = "lidar/SnowEx2020_SnowDepths_COGM_alldepths_v01.csv"
-MOSAIC = "lidar/ASO_GrandMesa_Mosaic_2020Feb1-2_snowdepth_50m.tif"
+from tests.scenes.rasters import (
+    MOSAIC,
+    NORTH,
+    PROBES,
+    UTM,
+    WEST,
+    flags,
+    grid_at,
+    run,
+    write_raster,
+    write_uavsar,
+)
 
 
 @pytest.fixture

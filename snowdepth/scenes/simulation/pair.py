@@ -3,7 +3,6 @@
 A storm between the two passes adds a share of the depth, and the radar sees it as phase.
 """
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -15,19 +14,17 @@ from rasterio.windows import Window
 from snowdepth.addresses import local_path
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
-from snowdepth.features.dry_snow import UAVSAR_WAVELENGTH, WATER_DENSITY, phase_noise, phase_per_swe
+from snowdepth.features.dry_snow import UAVSAR_WAVELENGTH, WATER_DENSITY
 from snowdepth.features.provenance import Provenance
-from snowdepth.features.quantities import quantity
 from snowdepth.progress import Progress, no_progress
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid
 from snowdepth.scenes.layer import File
-from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.scenes.simulation.air import Air, Components
 from snowdepth.scenes.simulation.fields import places, simulated_grid
+from snowdepth.scenes.simulation.files import write_layers
 from snowdepth.scenes.simulation.landscape import Landscape
-from snowdepth.scenes.windows import over_windows
-from snowdepth.scenes.writers.geotiff import geotiff_writer
+from snowdepth.scenes.simulation.radar import DENSITY, noise_deviation, snow_phase
 from snowdepth.tables.write import write_file
 
 LAYERS = (
@@ -40,18 +37,14 @@ LAYERS = (
     "connected_component",
 )
 _DATES = ("2020-02-01", "2020-02-12")
-_DENSITY = 250.0  # kg/m3
 _STORM_SHARE = 0.06  # of the whole depth
-_LOOKS = 36
 _PROBES = 300
 _WIDEST_STRIP = 3000  # m from north to south
 
 
 def storm_phase(depth: Array, incidence: Array) -> Array:
     """The radians that the storm adds where the whole snowpack is this deep."""
-    rate = phase_per_swe(incidence, UAVSAR_WAVELENGTH, "guneriussen", _DENSITY)
-    phase: Array = _STORM_SHARE * _DENSITY / WATER_DENSITY * depth * rate
-    return phase
+    return snow_phase(_STORM_SHARE * DENSITY / WATER_DENSITY * depth, incidence)
 
 
 class _Survey:
@@ -74,7 +67,7 @@ class _Survey:
         return layers | {
             "amplitude": (0.14 + 0.005 * trees) * np.exp(0.15 * noise[1]),
             "coherence": coherence,
-            "unwrapped_phase": phase + phase_noise(coherence, _LOOKS) * noise[2],
+            "unwrapped_phase": phase + noise_deviation(coherence) * noise[2],
             "connected_component": component,
         }
 
@@ -135,27 +128,15 @@ def simulate_scene(
     files = {name: place / f"{name}.tif" for name in (*LAYERS, "true_depth", "lidar_depth")}
     files["probes"] = place / "probes.csv"
     place.mkdir(parents=True, exist_ok=True)
-    with bounded_cache(), ExitStack() as stack:
+    with ExitStack() as stack:
         drafts = {
             name: stack.enter_context(atomic_output(path, overwrite=overwrite))
             for name, path in files.items()
         }
-
-        def write(
-            step: str, on: Grid, make: Callable[[Grid, Window], dict[str, Array]], *names: str
-        ) -> None:
-            writers = {}
-            for name in names:
-                unit = quantity(name).unit if name in LAYERS else "m"
-                writers[name] = stack.enter_context(
-                    geotiff_writer(drafts[name], on, {name: unit}, tags)
-                )
-            with over_windows(partial(make, on), on, (), progress=progress, step=step) as results:
-                for window, layers in results:
-                    for name, writer in writers.items():
-                        writer(layers[name][None], window)
-
-        write("Simulating the radar", grid, survey.radar, *LAYERS, "true_depth")
-        write("Simulating the lidar", strip, survey.lidar, "lidar_depth")
+        for step, on, make, names in [
+            ("Simulating the radar", grid, survey.radar, (*LAYERS, "true_depth")),
+            ("Simulating the lidar", strip, survey.lidar, ("lidar_depth",)),
+        ]:
+            write_layers({x: drafts[x] for x in names}, on, partial(make, on), tags, progress, step)
         write_file(drafts["probes"], survey.probes(grid))
     return files

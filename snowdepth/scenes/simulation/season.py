@@ -1,10 +1,9 @@
 """A simulated winter: pairs that join end to end, snow pillows, and the truth."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from rasterio.windows import Window
@@ -12,23 +11,21 @@ from rasterio.windows import Window
 from snowdepth.addresses import local_path
 from snowdepth.arrays import Array
 from snowdepth.atomic import atomic_output
-from snowdepth.features.dry_snow import UAVSAR_WAVELENGTH, phase_noise, phase_per_swe
+from snowdepth.features.dry_snow import UAVSAR_WAVELENGTH
 from snowdepth.features.provenance import Provenance
-from snowdepth.features.quantities import quantity
 from snowdepth.progress import Progress, no_progress
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid
 from snowdepth.scenes.layer import File
 from snowdepth.scenes.simulation.air import Air, Components
 from snowdepth.scenes.simulation.fields import Field, places, simulated_grid
+from snowdepth.scenes.simulation.files import write_layers
 from snowdepth.scenes.simulation.landscape import Landscape
-from snowdepth.scenes.windows import over_windows
-from snowdepth.scenes.writers.geotiff import geotiff_writer
+from snowdepth.scenes.simulation.radar import noise_deviation, snow_phase
 from snowdepth.tables.write import write_file
 
 _LAYERS = ("unwrapped_phase", "coherence", "incidence_angle", "connected_component")
 _FIRST_DAY, _REPEAT_DAYS = np.datetime64("2026-01-05"), 12
-_DENSITY, _LOOKS = 250.0, 36
 _FIRST_SWE = 0.1  # m for each metre of the landscape's depth
 _STATIONS = 6
 _PILLOW_ERROR, _PILLOW_STEP = 0.001, 0.00254  # m; SNOTEL reports tenths of an inch
@@ -69,17 +66,15 @@ class Winter:
     def radar(self, pair: int, window: Window) -> dict[str, Array]:
         at, (size, bands) = places(self.grid, window), self._storms[pair]
         ground = self._landscape(at)
-        gain, incidence = (
-            size * np.exp(0.2 * bands(at)) * ground["true_depth"],
-            ground["incidence_angle"],
-        )
+        gain = size * np.exp(0.2 * bands(at)) * ground["true_depth"]
+        incidence = ground["incidence_angle"]
         random = np.random.default_rng([self._seed, 4, pair, window.row_off, window.col_off])
         noise = random.standard_normal((2, window.height, window.width), np.float32)
         coherence = 0.8 - 2 * gain - 0.015 * ground["vegetation_height"] + 0.04 * noise[0]
         coherence = coherence.clip(0.05, 0.99)
         component, phase = self._components[pair](at)
-        phase += gain * phase_per_swe(incidence, UAVSAR_WAVELENGTH, "guneriussen", _DENSITY)
-        phase += phase_noise(coherence, _LOOKS) * noise[1]
+        phase += snow_phase(gain, incidence)
+        phase += noise_deviation(coherence) * noise[1]
         if self._air:
             phase += self._air[pair](at, ground["elevation"])
         return dict(zip(_LAYERS, (phase, coherence, incidence, component), strict=True))
@@ -133,38 +128,31 @@ def simulate_season(
     sizes = air if isinstance(air, Mapping) else {} if air else None
     winter = Winter(seed, grid, pairs, components, sizes, mountains)
 
-    def write(home: Path, units: Mapping[str, str], work: Any, days: Array) -> None:
+    def write(
+        home: Path, names: Iterable[str], make: Callable[[Window], dict[str, Array]], days: Array
+    ) -> None:
         home.mkdir(parents=True, exist_ok=True)
         dates = tuple(map(str, days))
         tags = Provenance(
             sensor="simulator", wavelength=UAVSAR_WAVELENGTH, dates=dates, simulated=True
         )
         with ExitStack() as stack:
-            writers = {}
-            for name, unit in units.items():
-                draft = stack.enter_context(
-                    atomic_output(home / f"{name}.tif", overwrite=overwrite)
-                )
-                writers[name] = stack.enter_context(
-                    geotiff_writer(draft, grid, {name: unit}, tags.labels())
-                )
+            drafts = {
+                name: stack.enter_context(atomic_output(home / f"{name}.tif", overwrite=overwrite))
+                for name in names
+            }
             step = f"Simulating {' to '.join(dates)}"
-            for window, layers in stack.enter_context(
-                over_windows(work, grid, (), progress=progress, step=step)
-            ):
-                for name, writer in writers.items():
-                    writer(layers[name][None], window)
+            write_layers(drafts, grid, make, tags.labels(), progress, step)
 
     def truth(window: Window) -> dict[str, Array]:
         swe = winter.truth(window)
         return {"start_swe": swe[0], "true_swe_change": swe[-1] - swe[0]}
 
-    write(place, {"start_swe": "m", "true_swe_change": "m"}, truth, winter.days[[0, -1]])
     files = {name: place / f"{name}.tif" for name in ("start_swe", "true_swe_change")}
+    write(place, files, truth, winter.days[[0, -1]])
     for pair in range(pairs):
         home = files[f"pair-{winter.days[pair]}"] = place / f"pair-{winter.days[pair]}"
-        units = {name: quantity(name).unit for name in _LAYERS}
-        write(home, units, partial(winter.radar, pair), winter.days[pair : pair + 2])
+        write(home, _LAYERS, partial(winter.radar, pair), winter.days[pair : pair + 2])
     files["stations"] = place / "stations.csv"
     with atomic_output(files["stations"], overwrite=overwrite) as draft:
         write_file(draft, winter.stations())

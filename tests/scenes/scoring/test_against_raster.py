@@ -5,9 +5,7 @@ import pytest
 
 from snowdepth import SnowdepthError, evaluate_map
 from snowdepth.scores import score
-from tests.scenes.rasters import NORTH, WEST, grid_at, run, write_raster
-
-BANDS = ["snow_depth", "lower", "upper"]
+from tests.scenes.rasters import NORTH, WEST, grid_at, run, write_map, write_raster
 
 
 def test_scores_pooled_over_windows_are_those_of_all_the_pixels(tmp_path):
@@ -15,8 +13,7 @@ def test_scores_pooled_over_windows_are_those_of_all_the_pixels(tmp_path):
     depth = (random.uniform(0, 1, (20, 1100)) + np.arange(1100) / 500).astype("f4")
     flown = (depth + random.normal(0.1, 0.2, depth.shape)).astype("f4")[5:, 30:]
     depth[6, 40:50] = np.nan
-    bands = [depth, depth - 0.25, depth + 0.25]
-    mapped = write_raster(tmp_path / "map.tif", bands, descriptions=BANDS)
+    mapped = write_map(tmp_path / "map.tif", depth, 0.25)
     lidar = write_raster(tmp_path / "lidar.tif", flown, grid_at(10, WEST + 300, NORTH - 50))
     picture = tmp_path / "errors.png"
     printed = run("evaluate", mapped, "--target", lidar, "--picture", picture, "--json")
@@ -30,8 +27,7 @@ def test_scores_pooled_over_windows_are_those_of_all_the_pixels(tmp_path):
 
 
 def test_the_finer_raster_is_averaged_to_the_coarser(tmp_path):
-    fine = np.tile([[1.0, 2], [2, 1]], (3, 3))
-    fine = write_raster(tmp_path / "a.tif", [fine, fine - 1, fine + 1], descriptions=BANDS)
+    fine = write_map(tmp_path / "a.tif", np.tile([[1, 2], [2, 1]], (3, 3)))
     coarse = write_raster(tmp_path / "b.tif", np.full((3, 3), 1.5), grid_at(20))
     for result in (evaluate_map(fine, target=coarse), evaluate_map(coarse, target=fine)):
         assert (result.scores.rmse, result.scores.rows, result.interval_coverage) == (0, 9, None)

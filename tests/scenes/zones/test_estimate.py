@@ -3,8 +3,8 @@ import pytest
 
 from benchmarks import basin_intervals as study
 from snowdepth.scenes.zones.summary import summarize_map
-from tests.scenes.rasters import grid_at, read_bands, write_raster
-from tests.scenes.zones.basins import TRUE, box, frame, write_map
+from tests.scenes.rasters import grid_at, read_bands, write_map, write_raster
+from tests.scenes.zones.basins import TRUE, box, frame
 
 BASIN = frame(box(0, 0, 6000, 6000))
 

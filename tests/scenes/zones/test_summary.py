@@ -12,8 +12,8 @@ from rasterio.crs import CRS
 from snowdepth import SnowdepthError
 from snowdepth.cli.summarize import summarize
 from snowdepth.scenes.zones.summary import summarize_map
-from tests.scenes.rasters import NORTH, UTM, WEST, grid_at, write_raster
-from tests.scenes.zones.basins import TRUE, box, frame, write_map
+from tests.scenes.rasters import NORTH, UTM, WEST, grid_at, write_map, write_raster
+from tests.scenes.zones.basins import TRUE, box, frame
 
 HECTARE = frame(box(0, 0, 100, 100))
 COLUMNS = "zone,area_m2,covered_share,mean,covered_volume_m3,volume_m3,lower_m3,upper_m3"
