@@ -2,12 +2,11 @@
 
 import math
 import zipfile
-from functools import partial
 from pathlib import Path
 
 import h5py
 
-from snowdepth.errors import LimitError, SnowdepthError
+from snowdepth.errors import LimitError
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.readers.listing import gdal_name
 from snowdepth.scenes.readers.raster_source import open_dataset
@@ -24,13 +23,7 @@ def check_upload(path: Path, max_pixels: int, max_bytes: int) -> None:
     elif path.suffix == ".zip":
         _check_zip(path, max_pixels, max_bytes)
     else:
-        try:
-            with h5py.File(path, "r", locking=False) as file:
-                fault = file.visititems_links(partial(_hdf5_fault, file, path))
-        except (OSError, KeyError, RuntimeError) as error:
-            raise SceneError(f"{path} is cut short, or is not HDF5.") from error
-        if fault:
-            raise fault
+        _check_hdf5(path)
 
 
 def check_pixels(what: str, pixels: int, max_pixels: int) -> None:
@@ -63,20 +56,31 @@ def _check_zip(path: Path, max_pixels: int, max_bytes: int) -> None:
                     raise LimitError(f"{entry} is over {_MAX_TEXT_BYTES:,} bytes long.")
                 if name.endswith((".tif", ".tiff")) and not entry.name.startswith("."):
                     _check_geotiff(gdal_name(entry), str(entry), max_pixels)
-    except zipfile.BadZipFile as error:
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         raise SceneError(f"{path} is cut short, or is not a plain zip.") from error
 
 
-def _hdf5_fault(file: h5py.File, path: Path, name: str, link: object) -> SnowdepthError | None:
+def _check_hdf5(path: Path) -> None:
+    names: list[bytes] = []
+    try:
+        with h5py.File(path, "r", locking=False) as file:
+            # An exception in a visitor would come out as a SystemError, so this one only lists.
+            file.id.links.visit(names.append)
+            for name in names:
+                _check_hdf5_link(file, path, name.decode())
+    except (OSError, KeyError, RuntimeError, ValueError, TypeError) as error:
+        raise SceneError(f"{path} is cut short or damaged, or is not HDF5.") from error
+
+
+def _check_hdf5_link(file: h5py.File, path: Path, name: str) -> None:
     elsewhere = SceneError(f"{path} refers to another file, at {name[:200]}. Send a whole one.")
-    if not isinstance(link, h5py.HardLink):
-        return elsewhere if isinstance(link, h5py.ExternalLink) else None
-    if not isinstance(item := file[name], h5py.Dataset):
-        return None
+    if isinstance(link := file.get(name, getlink=True), h5py.ExternalLink):
+        raise elsewhere
+    if not (isinstance(link, h5py.HardLink) and isinstance(item := file[name], h5py.Dataset)):
+        return
     if item.external or item.is_virtual:
-        return elsewhere
+        raise elsewhere
     is_image = item.ndim == 2 and "/grids/" in name and not name.endswith("Coordinates")
     cells = max(1 if is_image else item.size or 0, math.prod(item.chunks or ()))
     if cells * item.dtype.itemsize > _MAX_WHOLE_BYTES:
-        return LimitError(f"In {path}, {name[:200]} is over {_MAX_WHOLE_BYTES:,} bytes.")
-    return None
+        raise LimitError(f"In {path}, {name[:200]} is over {_MAX_WHOLE_BYTES:,} bytes.")

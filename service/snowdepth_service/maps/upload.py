@@ -15,6 +15,7 @@ from snowdepth_service.settings import MIB
 
 PRODUCT = "product"
 MAX_FILES = 32
+NO_ROOM = "The service has no room for the upload. Try again later."
 _HOW = "Send each raster as a file named for its layer: curl -F unwrapped_phase=@unw.tif ..."
 # By a file's first bytes, so that its name cannot choose another reader.
 _ENDINGS = {b"II": ".tif", b"MM": ".tif", b"\x89H": ".h5", b"PK": ".zip"}
@@ -34,7 +35,10 @@ async def receive_files(context: RequestContext, folder: Path) -> list[tuple[str
             return  # what a browser sends for a chooser that was left alone
         if len(files) == MAX_FILES:
             raise LimitError(f"The form has more than {MAX_FILES} files.")
-        files.append(_keep(file, folder))
+        field, name = _keep(file, folder)
+        if field != PRODUCT and field in dict(files):
+            raise RequestError(f"Two files are given for the layer {field!r}. {_HOW}")
+        files.append((field, name))
 
     def check_size(size: int) -> None:
         if size > max_bytes:
@@ -60,7 +64,7 @@ async def receive_files(context: RequestContext, folder: Path) -> list[tuple[str
         cause = error if isinstance(error, FormParserError) else "its encoding is wrong"
         raise RequestError(f"The form cannot be read: {str(cause)[:200]}. {_HOW}") from None
     except OSError as error:
-        raise BusyError("The service has no room for the upload. Try again later.") from error
+        raise BusyError(NO_ROOM) from error
     if not (ended and files):
         raise RequestError(f"The form {'has no files' if ended else 'is cut short'}. {_HOW}")
     return files

@@ -4,15 +4,17 @@ import asyncio
 import secrets
 import shutil
 import tempfile
+import textwrap
 import time
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import quote
 
 from fastapi import Depends, Query, Response
 from fastapi.responses import FileResponse, StreamingResponse
 
-from snowdepth_service.errors import BusyError, RequestError
+from snowdepth_service.errors import BusyError
 from snowdepth_service.http.context import CurrentContext, CurrentService
 from snowdepth_service.http.errors import documented
 from snowdepth_service.http.negotiation import accepted_type
@@ -21,13 +23,18 @@ from snowdepth_service.http.replies import JSON_TYPE, Reply
 from snowdepth_service.http.routing import guarded_router
 from snowdepth_service.maps.job import MAP, PICTURE, MapJob, Summary
 from snowdepth_service.maps.process import map_in_process
-from snowdepth_service.maps.upload import PRODUCT, receive_files
+from snowdepth_service.maps.upload import NO_ROOM, PRODUCT, receive_files
 from snowdepth_service.settings import MIB
 
 router = guarded_router("map")
 
 _TIFF, _PNG, _JSON, _ALL = "image/tiff", "image/png", "application/json", "multipart/form-data"
 _PLACE_SECONDS = 0.5
+_NOTES = {
+    "description": "The map's cautions, and why much of it is withheld, percent-encoded",
+    "schema": {"type": "string"},
+}
+_MOST_NOTE_BYTES = 3000  # nginx takes 4 KiB of headers from a service
 _FIELDS = (PRODUCT, "unwrapped_phase", "coherence", "amplitude", "incidence_angle", "elevation")
 _FORM = {
     "type": "object",
@@ -45,7 +52,10 @@ async def _scratch_folder(service: CurrentService) -> AsyncIterator[Path]:
             raise BusyError("The service is making as many maps as it may. Try again shortly.")
         await asyncio.sleep(0.02)
     try:
-        folder = Path(tempfile.mkdtemp(prefix="snowdepth-map-"))
+        try:
+            folder = Path(tempfile.mkdtemp(prefix="snowdepth-map-"))
+        except OSError as error:
+            raise BusyError(NO_ROOM) from error
         try:
             yield folder
         finally:
@@ -59,7 +69,10 @@ async def _scratch_folder(service: CurrentService) -> AsyncIterator[Path]:
     summary="A depth map of a scene",
     response_model=Summary,
     responses={
-        200: {"content": dict.fromkeys((_TIFF, _PNG, _ALL), BINARY)},
+        200: {
+            "content": dict.fromkeys((_TIFF, _PNG, _ALL), BINARY),
+            "headers": {"X-Notes": _NOTES},
+        },
         **BODY_REFUSALS,
         **documented(406),
     },
@@ -85,8 +98,6 @@ async def make_map(
     files = await receive_files(context, folder)
     layers = {field: name for field, name in files if field != PRODUCT}
     products = [name for field, name in files if field == PRODUCT]
-    if len(layers) + len(products) < len(files):
-        raise RequestError("A layer is given twice. Keep one.")
     job = MapJob(
         version_path=service.folder.model_path(served.model.name) / str(served.model.version),
         products=products,
@@ -107,6 +118,9 @@ async def make_map(
         response = FileResponse(folder / (MAP if wanted == _TIFF else PICTURE), media_type=wanted)
         response.chunk_size = MIB
     response.raw_headers += served.headers
+    if summary.notes:
+        notes = quote(" ".join(summary.notes), safe=" ,:;()'?=@/")
+        response.headers["x-notes"] = textwrap.shorten(notes, _MOST_NOTE_BYTES)
     return response
 
 

@@ -5,6 +5,7 @@ import json
 import select
 import socket
 import zipfile
+from urllib.parse import unquote
 
 import h5py
 import httpx
@@ -13,6 +14,8 @@ import psutil
 import pytest
 import rasterio
 
+from snowdepth.scenes.errors import SceneError
+from snowdepth_service.maps.checks import check_upload
 from tests.fakes import RADAR
 from tests.live import live_server, until
 from tests.scenes.rasters import flags, radar_layers, run, write_gunw, write_hyp3, write_raster
@@ -66,7 +69,32 @@ def test_products_meet_the_same_guard(post, tmp_path):
     gunw = {"product": write_gunw(tmp_path / "a.h5"), "amp": amplitude}
     assert "?transfer=true" in refused(post(gunw), 422, "other_interferogram")["error"]
     hyp3 = {"product": write_hyp3(tmp_path, zipped=True)}
-    assert post(hyp3, "transfer=true", "application/json").json()["pixels"]["ok"] == 48
+    response = post(hyp3, "transfer=true", "application/json")
+    assert response.json()["pixels"]["ok"] == 48
+    assert response.headers["x-notes"].startswith("TRANSFERRED: fake holds")
+    assert unquote(response.headers["x-notes"]) == " ".join(response.json()["notes"])
+
+
+def test_a_damaged_product_is_the_callers_fault(tmp_path):
+    """A download that stops can leave a file of its full length, with zeros at the end."""
+    whole = write_gunw(tmp_path / "a.h5").read_bytes()
+    for kept in range(2000, len(whole) // 2, len(whole) // 20):
+        (path := tmp_path / f"{kept}.h5").write_bytes(whole[:kept].ljust(len(whole), b"\0"))
+        with pytest.raises(SceneError, match="cut short or damaged"):
+            check_upload(path, 10**6, 10**6)
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        archive.writestr("coherence.tif", "")
+        archive.filelist[0].extract_version = 99
+    with pytest.raises(SceneError, match="not a plain zip"):
+        check_upload(path, 10**6, 10**6)
+
+
+def test_with_no_place_for_an_upload_the_service_is_busy(server):
+    away = (server.scratch / "tmp").rename(server.scratch / "away")
+    try:
+        assert "no room" in refused(server.client.post("/map"), 503, "busy")["error"]
+    finally:
+        away.rename(server.scratch / "tmp")
 
 
 @pytest.fixture
@@ -142,6 +170,7 @@ def test_a_body_that_is_no_form_of_files_is_told_how(server):
     for status, request in (
         (415, {"json": RADAR}),
         (422, {"files": {"phase": (None, "/etc/hostname")}}),
+        (422, {"files": [("file", b"II"), ("file", b"II")]}),
         (422, {"content": b"nonsense", "headers": form}),
         (422, {"content": b"--b\r\n", "headers": form}),
     ):
