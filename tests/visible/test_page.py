@@ -239,6 +239,20 @@ def test_a_wrong_link_is_an_error_and_trying_again_keeps_the_version(page, proxi
     page.get_by_role("button", name="Try again").click()
     expect(page.locator("#card")).to_contain_text("version 1")
 
+    page.goto(f"{proxied}?model=plain@9")
+    expect(page.locator("#trouble")).to_contain_text("no version '9'")
+    expect(page.locator("#model")).to_have_value("")  # a person cannot choose what is chosen
+
+
+def test_a_page_whose_script_does_not_arrive_says_so(page, server):
+    for path, script in (("/docs", "start.js"), ("/", "chart.js")):
+        page.route(f"**/{script}", lambda route: route.abort(), times=1)
+        page.goto(server.url + path)
+        expect(page.get_by_text("reload the page")).to_be_attached()
+    page.reload()
+    expect(page.locator("#card h2")).to_have_text("plain")
+    expect(page.locator("#trouble")).to_be_empty()
+
 
 def test_every_model_that_fits_stands_side_by_side(page, proxied):
     visit(page, proxied)

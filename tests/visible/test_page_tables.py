@@ -77,5 +77,22 @@ def test_stations_and_phase_give_a_change_in_swe(page, proxied, server):
         changes.get_by_role("button", name="Download").click()
     direct = server.client.post("/change?wavelength=0.69", content=STATIONS)
     assert download.value.path().read_bytes() == direct.content
+    page.fill("#wavelength", "24")
+    page.press("#wavelength", "Enter")
+    expect(changes.locator(".warning")).to_contain_text("For L-band, give 0.2384.")
+
+
+def test_measured_changes_are_shown_as_the_server_read_them(page, server):
+    visit(page, server.url)
+    changes = page.locator("#changes")
+    for column, cells in {
+        "swe_change": (0.012, 0.023, -9999),
+        "swe_change_mm": (12, 23, ""),
+    }.items():
+        rows = "".join(f"A,{2.6 + at / 2},0.7,{cell}\n" for at, cell in enumerate(cells))
+        page.set_input_files("#stations-file", csv_file(column, f"pair,phase,inc,{column}\n{rows}"))
+        expect(changes.locator("h3")).to_contain_text(f"{column}:")
+        expect(changes.locator("td:last-child")).to_have_text(["12.0", "23.0", "-"])
+        expect(changes.locator("circle")).to_have_count(2)
     page.set_input_files("#stations-file", csv_file("pits.csv", "a,b\n1,2\n"))
     expect(changes.locator(".warning")).to_contain_text("unwrapped_phase")

@@ -9,6 +9,8 @@ from snowdepth.features.dry_snow import Formula
 from snowdepth.retrieval.defaults import MIN_COHERENCE
 from snowdepth.retrieval.skill import Skill
 from snowdepth.tables.formats import Format, Limits
+from snowdepth.tables.output_columns import without_answers
+from snowdepth.tables.values import read_values
 from snowdepth.tables.write import media_type, write_answers
 from snowdepth_service.http.context import CurrentContext
 from snowdepth_service.http.errors import documented
@@ -54,6 +56,7 @@ async def change(
     formula: Formula = "leinss",
     density: Annotated[float | None, Query(description="kg/m3, to add depth_change")] = None,
     min_coherence: float = MIN_COHERENCE,
+    observed: Annotated[bool, Query(description="Add the measured changes in m, to plot")] = False,
 ) -> Reply:
     """Rows have `pair`, `unwrapped_phase` and `incidence_angle`. Those with a measured `swe_change`
     fix their pair's offset, and are themselves answered from its other rows."""
@@ -72,6 +75,9 @@ async def change(
             density=density,
             min_coherence=min_coherence,
         )
+        if observed:
+            measured = read_values(without_answers(table, "swe_change"), ("swe_change",))
+            changes.columns["observed"] = measured[0]
         content = write_answers(table, changes.addition(format), format)
         return Reply(content, [(b"content-type", media_type(table, format).encode())])
 

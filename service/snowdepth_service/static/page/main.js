@@ -45,6 +45,7 @@ function showChoice({ card, models }, signal) {
 
 function complain(error) {
   setModelParts({ hidden: true });
+  byId("model").value = ""; // so that the same model can be chosen, in its current version
   show(byId("version"));
   byId("version").disabled = true;
   return [warning(error.message), button("Try again", load)];

@@ -26,8 +26,10 @@ function retrieve() {
   if (!file) return;
   retrieving.runInView(
     async (options) => {
-      const path = withQuery("change", { wavelength: wavelength() });
-      return { path, reply: await requestJson(path, { ...options, body: file, type: "text/csv" }) };
+      const settings = { wavelength: wavelength() };
+      const upload = { ...options, body: file, type: "text/csv" };
+      const reply = await requestJson(withQuery("change", { ...settings, observed: true }), upload);
+      return { path: withQuery("change", settings), reply };
     },
     outcome,
     (error) => fileRefusal(file, error),
@@ -35,10 +37,10 @@ function retrieve() {
 }
 
 function outcome({ path, reply }) {
-  const { skill, notes, swe_change: changes, observed_swe_change: observed } = reply;
+  const { skill, notes, swe_change: changes, observed } = reply;
   const answered = changes.filter((change) => change !== null).length;
   const points = changes.flatMap((change, at) =>
-    change !== null && Number.isFinite(observed?.[at])
+    change !== null && observed[at] !== null
       ? [{ measured: 1000 * observed[at], estimated: 1000 * change, status: "ok" }]
       : [],
   );
@@ -48,14 +50,9 @@ function outcome({ path, reply }) {
       [at + 1, reply.station?.[at] && element("small", {}, ` ${reply.station[at]}`)],
       change === null ? `withheld: ${reply.reason[at]}` : millimetres(change),
       change === null ? "-" : `${millimetres(reply.lower[at])} to ${millimetres(reply.upper[at])}`,
-      ...(observed ? [millimetres(observed[at])] : []),
+      millimetres(observed[at]),
     ]);
-  const headings = [
-    "Row",
-    "Change (mm)",
-    "90% interval (mm)",
-    ...(observed ? ["Measured (mm)"] : []),
-  ];
+  const headings = ["Row", "Change (mm)", "90% interval (mm)", "Measured (mm)"];
   return [
     element(
       "h3",

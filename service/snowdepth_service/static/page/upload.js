@@ -70,7 +70,7 @@ function scores({ error, scores, interval_coverage, training_ground, notes, obse
   if (error?.code === "missing_features") {
     return quiet("Not scored, as it has no column of measured depths, such as snow_depth.");
   }
-  if (error) return warning(`Not scored. ${error.message}`);
+  if (error) return warning(`Not scored. ${forControls(error.message)}`);
   if (!scores) return quiet("Not scored, as no row has both a measured and an estimated depth.");
   const points = rows
     .map(({ depth, status }, index) => ({ measured: observed[index], estimated: depth, status }))

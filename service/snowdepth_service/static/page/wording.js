@@ -11,6 +11,9 @@ export const forControls = reworded([
   [/, in the field '[^']*', cannot be used/g, " cannot be used"],
   ["the field 'product' takes", "a product must be"],
   ["`wavelength`", "the wavelength"],
+  ["?wavelength=", ""],
+  ["pass ?spacing=", "run snowdepth map with --spacing "],
+  [" Name the column of depths with `depth_column`.", ""],
   ["only 'validation'", "only its held-out RMSE"],
 ]);
 
