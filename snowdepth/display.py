@@ -14,11 +14,11 @@ _LEFT = 'style="text-align: left; vertical-align: top; padding-right: 1em"'
 
 
 class Displayed(BaseModel):
-    """A result that shows its notes, its other fields and, if it has one, its `quick_look`."""
+    """A result that shows its notes, its other fields and its picture, if it has one."""
 
     def _repr_html_(self) -> str:
         facts = self.model_dump()
-        notes, picture = facts.pop("notes", ()), facts.pop("quick_look", None)
+        notes, picture = facts.pop("notes", ()), facts.pop("quick_look", facts.get("picture"))
         return card(type(self).__name__, notes, facts, picture)
 
 

@@ -23,6 +23,7 @@ def test_scores_pooled_over_windows_are_those_of_all_the_pixels(tmp_path):
     assert result["interval_coverage"] == pytest.approx(np.mean(abs(observed - predicted) <= 0.25))
     assert result["left_out"]["impossible in the target"] == (flown < 0).sum()
     assert picture.read_bytes().startswith(b"\x89PNG")
+    assert "<img" in evaluate_map(mapped, target=lidar, picture=tmp_path / "b.png")._repr_html_()
     assert "--overwrite" in run("evaluate", mapped, "--target", lidar, "--picture", picture).stderr
 
 
