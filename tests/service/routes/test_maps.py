@@ -90,6 +90,9 @@ def test_a_damaged_product_is_the_callers_fault(tmp_path):
 
 
 def test_with_no_place_for_an_upload_the_service_is_busy(server):
+    # Python settles on its temporary folder at the first use, and until then would take another.
+    refused(server.client.post("/map"), 415, "unsupported_body")
+    until(server.is_tidy)
     away = (server.scratch / "tmp").rename(server.scratch / "away")
     try:
         assert "no room" in refused(server.client.post("/map"), 503, "busy")["error"]
