@@ -34,9 +34,13 @@ def open_folder(path: Path) -> Product:
         if path.is_dir():
             return _open_files(path, list_files(path))
         with zipfile.ZipFile(path) as archive:
-            return _open_files(path, list_files(zipfile.Path(archive)))
+            product = _open_files(path, list_files(zipfile.Path(archive)))
+            # GDAL reads a zip's files in parts, so it never compares their checksums.
+            if damaged := archive.testzip():
+                raise SceneError(f"{path} is damaged, at {damaged[-100:]}. Fetch it again.")
+            return product
     # The last is how zipfile refuses a password or a compression that it lacks.
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise SceneError(f"{path} is cut short, or is not a plain zip: {error}") from error
 
 

@@ -9,7 +9,11 @@ Entry: TypeAlias = Path | zipfile.Path
 
 def list_files(folder: Entry) -> dict[str, Entry]:
     """By name, of the folder that this one stands for."""
-    return {each.name: each for each in _entries(innermost(folder)) if each.is_file()}
+    files = [each for each in _entries(innermost(folder)) if each.is_file()]
+    # In a zip from Windows PowerShell, the folder is part of each name, up to a backslash.
+    folders = {each.name[: each.name.rfind("\\") + 1] for each in files}
+    start = len(folders.pop()) if len(folders) == 1 else 0
+    return {each.name[start:]: each for each in files}
 
 
 def innermost(folder: Entry) -> Entry:
@@ -26,5 +30,6 @@ def _entries(folder: Entry) -> list[Entry]:
 
 def gdal_name(entry: Entry) -> str:
     if isinstance(entry, zipfile.Path):
-        return f"/vsizip/{{{Path(entry.root.filename or '').absolute()}}}/{entry.at}"
+        inside = entry.at.replace("\\", "/")
+        return f"/vsizip/{{{Path(entry.root.filename or '').absolute()}}}/{inside}"
     return str(entry)

@@ -53,6 +53,11 @@ def _check_axes(band: Band) -> None:
     for variable in sorted({tag.partition("#")[0] for tag in dataset.tags()}):
         if (name := variable.rpartition("/")[2]).lower() not in (*Y_NAMES, *X_NAMES):
             continue
+        if 1 in dataset.shape:  # GDAL then goes by a stored transform, which may be a larger grid's
+            raise SceneError(
+                f"{band.file} has only one row or column, so its coordinates give no pixel size. "
+                "Save it as a GeoTIFF."
+            )
         with open_dataset(f'NETCDF:"{dataset.files[0]}":{variable}') as axis:
             if axis.height > 1 or axis.width == 1:
                 continue

@@ -1,4 +1,5 @@
 import shutil
+import zipfile
 
 import numpy as np
 import pytest
@@ -27,6 +28,25 @@ def test_geotiffs_named_for_their_layers(tmp_path, zipped):
     assert "also holds 'slope.tif'. To use" in scene.notes[0]
     with pytest.raises(SnowdepthError, match=r"has slope\.tif, which is read only when"):
         scene.read(["slope"])
+
+
+def zipped_phase(folder, name):
+    with zipfile.ZipFile(path := folder / "pair.zip", "w") as archive:
+        archive.writestr(name, write_raster(folder / "a.tif", [[1.5, 2.5]]).read_bytes())
+    return path
+
+
+def test_a_zip_from_powershell_has_backslashes(tmp_path):
+    scene = open_scene(zipped_phase(tmp_path, "winter\\pair\\unwrapped_phase.tif"))
+    assert scene.read(["unwrapped_phase"]).tolist() == [[[1.5, 2.5]]]
+
+
+def test_a_zip_with_a_changed_pixel_is_refused(tmp_path):
+    path = zipped_phase(tmp_path, "unwrapped_phase.tif")
+    good, bad = (np.float32([1.5, second]).tobytes() for second in (2.5, 3.5))
+    path.write_bytes(path.read_bytes().replace(good, bad))
+    with pytest.raises(SnowdepthError, match=r"damaged, at unwrapped_phase\.tif"):
+        open_scene(path)
 
 
 @pytest.mark.parametrize("dates", ["", "2017-02", "2021-02/2021-03", "soon/later"])

@@ -92,6 +92,8 @@ def test_netcdf_lies_at_its_coordinates_whatever_transform_it_kept(tmp_path, pic
         (lambda data: data.transpose("x", "y"), "y is the last dimension"),
         (lambda data: data.isel(x=[0, 1, 2]).transpose("x", "y"), "y is the last dimension"),
         (lambda data: data.isel(x=[0, 2, 1, 3]), "x is not evenly spaced"),
+        (lambda data: data.isel(y=[2]), "only one row or column"),
+        (lambda data: data.isel(x=[2]), "only one row or column"),
     ],
 )
 def test_netcdf_that_gdal_would_misplace_is_refused(tmp_path, change, cause):
