@@ -30,8 +30,7 @@ def read_vector(path: Path) -> Table:
         about, read = pyogrio.read_arrow(path.absolute(), layer=names[0])
         read.validate(full=True)
     except (*unreadable, OSError, UnicodeError) as error:
-        cause = str(error).partition("; It might help")[0].partition(" Set SHAPE_")[0]
-        raise TableError(f"Cannot read it as a GIS file: {cause}") from error
+        raise TableError(f"Cannot read it as a GIS file: {gis_fault(error)}") from error
     columns = dict(zip(read.schema.names, read.columns, strict=True))
     if about["geometry_type"] is None:
         return Table(tuple(columns), list(columns.values()), read.num_rows)
@@ -41,3 +40,8 @@ def read_vector(path: Path) -> Table:
     columns["geometry"] = pa.array(text, pa.large_string())
     cells = list(columns.values())
     return Table(tuple(columns), cells, read.num_rows, geometry="geometry", crs=about["crs"])
+
+
+def gis_fault(error: Exception) -> str:
+    """Without GDAL's advice, which is about settings of its own."""
+    return str(error).partition("; It might help")[0].partition(" Set SHAPE_")[0]

@@ -5,7 +5,7 @@ import re
 import warnings
 import zipfile
 from collections import Counter, defaultdict
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,14 +27,13 @@ from snowdepth.scenes.readers.listing import gdal_name, innermost
 from snowdepth.scenes.readers.raster import open_raster
 from snowdepth.scenes.readers.raster_source import split_band
 from snowdepth.tables.arrow.geo_metadata import declared_shapes
+from snowdepth.tables.vector import gis_fault
 from snowdepth.wording import option, quoted
 
 _MOST_ZONES = 100_000
 _MOST_PATCHES = 500_000
 # The columns that name a zone, best first.
 _NAMING = (r"name|zone|basin|watershed|catchment", r".*name.*|label|title", r"huc_?\d*|(.*_)?id")
-# What pyogrio assumes of a Shapefile with no .cpg beside it.
-_UNSTATED_ENCODING = "ISO-8859-1"
 _WKB_TYPES = (pa.binary(), pa.large_binary(), pa.binary_view())
 _UNREADABLE = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, pa.ArrowException)
 
@@ -80,9 +79,7 @@ def read_zones(source: Any, column: str | None = None, crs: str | None = None) -
             if not is_remote_raster and (layers := _polygon_layers(file)):
                 return _named_zones(file, _read_layer(file, layers, layer), column, crs)
     except (*_UNREADABLE, zipfile.BadZipFile, UnicodeError, OSError) as error:
-        # GDAL's advice is about settings of its own.
-        cause = re.split(r"; It might help| Set SHAPE_", str(error))[0]
-        raise SceneError(f"Cannot read {file} as a GIS file: {cause}") from error
+        raise SceneError(f"Cannot read {file} as a GIS file: {gis_fault(error)}") from error
     if column or crs:
         given = option("zone_column" if column else "zones_crs")
         raise SceneError(f"{given} is for a file of polygons, which {file} is not.")
@@ -122,16 +119,7 @@ def _read_layer(file: str, layers: list[str], layer: str | None) -> _Features:
         _location(file), layer=layer or layers[0], datetime_as_string=True
     )
     columns = {name: each.tolist() for name, each in zip(about["fields"], cells, strict=True)}
-    if about["encoding"] == _UNSTATED_ENCODING:
-        columns = {name: list(map(_as_utf8, each)) for name, each in columns.items()}
     return _Features(_shapes(shapes), columns, about["crs"])
-
-
-def _as_utf8(cell: Any) -> Any:
-    """Latin-1 is hardly ever valid UTF-8 by chance."""
-    with suppress(UnicodeError):
-        return cell.encode(_UNSTATED_ENCODING).decode() if isinstance(cell, str) else cell
-    return cell
 
 
 def _read_geoparquet(file: str) -> _Features:

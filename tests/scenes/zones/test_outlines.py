@@ -46,10 +46,9 @@ def test_every_format_and_crs_gives_the_same_totals(ones, tmp_path, suffix, crs)
     assert volumes == pytest.approx({"007": 95 * 90 * TRUE, "Río": 5000 * TRUE}, rel=1e-4)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
-def test_a_zipped_folder_whose_shapefile_states_no_encoding(tmp_path, encoding):
+def test_a_zipped_folder_whose_shapefile_states_no_encoding(tmp_path):
     (folder := tmp_path / "basins").mkdir()
-    frame(ONE, name=["Río"]).to_file(folder / "a.shp", encoding=encoding)
+    frame(ONE, name=["Río"]).to_file(folder / "a.shp", encoding="cp1252")
     (folder / "a.cpg").unlink()
     assert names_of(shutil.make_archive(folder, "zip", tmp_path, "basins")) == ["Río"]
 
