@@ -26,6 +26,7 @@ LABELS = {
     "depth_change": "change in snow",
 }
 _OTHER_UNITS = ("cm", "mm", "ft", "in")
+_SNOW_WORDS = frozenset({"depth", "snowdepth", "swe", "dswe"})
 # rioxarray names a GeoTIFF's bands by their variables' long names, which begin so.
 _LONG_NAMES = {
     "lower bound of the 90% interval": "lower",
@@ -69,7 +70,8 @@ def implied_name(file: str, held: list[str], usual: str, notes: list[str]) -> st
     unit = unit_symbol(words[-1]) if len(words) > 1 else ""
     # The 50 of dem_50_cm is a pixel's size, and the 01 of 2021_03_01_cm is not.
     is_size = re.search(r"\D \d{1,3} \w+$", " ".join(words))
-    if unit in _OTHER_UNITS and name in QUANTITIES and not is_size:
+    is_input = words[-1:] == ["in"] and _SNOW_WORDS.isdisjoint(words)  # as dem_in.tif is
+    if unit in _OTHER_UNITS and name in QUANTITIES and not (is_size or is_input):
         name = f"{name}_{unit}"
     if name != usual:
         notes.append(f"{file} is read as {name}, by its name. Overrule that as {usual}={file}.")

@@ -68,6 +68,7 @@ def test_a_plain_raster_is_read_in_its_unit(tmp_path):
         ("a", "start_swe", 2, True),
         ("depth_ft", "snow_depth", 0.6096, False),
         ("depth_50_cm", "", 2, False),
+        ("lidar_in", "", 2, False),
         ("depth_for_swe", "", 2, False),
         ("swe_study", "snow_depth", 2, False),
     ],
