@@ -13,6 +13,7 @@ from snowdepth.arrays import Array
 Formula: TypeAlias = Literal["leinss", "oveisgharan", "guneriussen"]
 FORMULAS: tuple[Formula, ...] = get_args(Formula)
 WATER_DENSITY = 1000.0
+MOST_SWE = 4.0  # m; the deepest pillows hold about 3
 UAVSAR_WAVELENGTH = 0.238403545
 
 

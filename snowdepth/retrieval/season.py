@@ -85,10 +85,10 @@ def map_season(
     ):
         pairs = _referenced(_in_order(scenes), retrieval, progress)
         first, grid = pairs[0].pair, pairs[0].pair.scene.grid
-        base = start and open_start(start, first, retrieval.anchors)
         curves, skill, lasting = left_out_sums(pairs)
         simulated = any(map(retrieval.is_simulated, scenes))
         notes = [skill.summary, *_notes(pairs), *[SIMULATED] * simulated]
+        base = start and open_start(start, first, retrieval.anchors, notes)
         names = [*_LONG_NAMES][:4] + ["depth_change"] * bool(density) + ["swe"] * bool(base)
         times = np.array([first.start, *(each.pair.end for each in pairs)])
         tags = retrieval.tags(skill, notes) | ({"scene_simulated": "true"} if simulated else {})

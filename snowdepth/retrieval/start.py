@@ -5,22 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 from rasterio.windows import Window
 
+from snowdepth.features.dry_snow import MOST_SWE
 from snowdepth.retrieval.method import RetrievalError
 from snowdepth.retrieval.pair import Anchor, Pair
-from snowdepth.retrieval.stations import MOST_SWE, Station
+from snowdepth.retrieval.stations import Station
 from snowdepth.scenes.grid import WGS84
 from snowdepth.scenes.layer import File, Layer
-from snowdepth.scenes.layer_checks import survey
-from snowdepth.scenes.readers.raster import open_raster
+from snowdepth.scenes.raster_names import open_named, survey_named
 
 # Depth is two to five times SWE, and a pillow differs from the ground round it by less.
 _TOO_MUCH, _ENOUGH_SNOW = 2.0, 0.02
 
 
-def open_start(file: File, first: Pair, anchors: Sequence[Anchor]) -> Layer:
+def open_start(file: File, first: Pair, anchors: Sequence[Anchor], notes: list[str]) -> Layer:
     """Refuses a map of depth or in millimetres, as far as the stations can tell."""
-    layer = open_raster("swe", file)
-    survey(layer, first.scene.grid, first.scene.grid_source)
+    layer = open_named("swe", file, notes)
+    survey_named(layer, first.scene.grid, first.scene.grid_source)
     mapped, measured = [], []
     for each in anchors:
         longitude, latitude = np.array([[each.longitude], [each.latitude]])
@@ -35,6 +35,6 @@ def open_start(file: File, first: Pair, anchors: Sequence[Anchor]) -> Layer:
         raise RetrievalError(
             f"{layer.file} has {ours:.3g} m where the stations had {theirs:.3g} m of SWE at the "
             "first pass. If it is depth, multiply it by density over 1000; if it is in "
-            "millimetres, say so in its units tag."
+            f"millimetres, give it as swe_mm={layer.file}."
         )
     return layer

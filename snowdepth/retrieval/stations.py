@@ -12,6 +12,7 @@ from snowdepth.addresses import local_path
 from snowdepth.arrays import Array, Floats, rows_by_code
 from snowdepth.errors import FeatureError, TableError
 from snowdepth.features.checks import check_columns
+from snowdepth.features.dry_snow import MOST_SWE
 from snowdepth.features.provenance import read_labels
 from snowdepth.features.quantities import find_column
 from snowdepth.features.units import words_of
@@ -28,7 +29,6 @@ from snowdepth.wording import quoted
 NEAR_HOURS = 36
 # Snow that was melting this long before the first pass may still be wet.
 _MELT_LEAD = np.timedelta64(2, "D")
-MOST_SWE = 4.0  # m; the deepest pillows hold about 3
 # Matched against a name's words, joined by underscores. The likeliest come first.
 _ID_NAMES = (
     r"(station|site|snotel|stn)_?(id|triplet|code|number|num|no)|triplet",

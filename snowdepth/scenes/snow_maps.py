@@ -10,7 +10,7 @@ from rasterio.windows import Window
 
 from snowdepth.answers import Status
 from snowdepth.arrays import Array
-from snowdepth.features.dry_snow import WATER_DENSITY
+from snowdepth.features.dry_snow import MOST_SWE, WATER_DENSITY
 from snowdepth.features.quantities import TARGET, identify, quantity
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import LOWEST_DEPTH, File
@@ -18,9 +18,6 @@ from snowdepth.scenes.raster_names import LABELS, held_names, implied_name, spli
 from snowdepth.scenes.readers.raster import Handle, RasterLayer, open_raster, tags_of
 from snowdepth.scenes.readers.raster_source import open_dataset, split_band
 from snowdepth.scenes.readers.remote import remote_access
-
-# No snowpack averages this much water, and nearly any does if it is in millimetres.
-_MOST_MEAN_SWE = 4.0  # m
 
 
 class SnowMap:
@@ -100,7 +97,7 @@ class SnowMap:
 
 
 def check_water(name: str, mean: float, measurements: str) -> None:
-    if name.startswith("swe") and abs(mean) > _MOST_MEAN_SWE:
+    if name.startswith("swe") and abs(mean) > MOST_SWE:
         raise SceneError(
             f"The {measurements} average {mean:.4g} m of water, which no snow holds. Put the "
             f"unit in the name, as in a column {name}_mm or a raster {name}_mm=FILE."

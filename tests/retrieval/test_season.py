@@ -1,5 +1,6 @@
 import json
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import xarray as xr
 
 from snowdepth import SnowdepthError, retrieve_change, retrieve_season
 from tests.retrieval.winters import alter, season_errors, summarise, winter
-from tests.scenes.rasters import read_bands, run
+from tests.scenes.rasters import read_bands, run, write_raster
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +81,17 @@ def test_a_start_that_is_depth_is_refused(made, tmp_path):
     alter(depth := shutil.copy(made.start, tmp_path / "start.tif"), lambda swe: 4 * swe)
     with pytest.raises(SnowdepthError, match="If it is depth"):
         retrieve_season(made.pairs, tmp_path / "season.nc", stations=made.stations, start=depth)
+
+
+def test_a_start_in_millimetres(made, tmp_path):
+    with rasterio.open(made.start) as start:
+        metres = start.read(1)
+        path = write_raster(tmp_path / "start.tif", 1000 * metres, start.transform, start.crs)
+    season = partial(retrieve_season, made.pairs[:1], tmp_path / "a.nc", stations=made.stations)
+    with pytest.raises(SnowdepthError, match=r"swe_mm=\S+start.tif"):
+        season(start=path)
+    with xr.open_dataset(season(start=f"swe_mm={path}").map) as summed:
+        np.testing.assert_allclose(summed.swe, summed.swe_change + metres, atol=3e-6)
 
 
 @pytest.mark.parametrize("case", [{"components": 2}, {"slip": True}], ids=str)
