@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -70,12 +70,13 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     console = Console(stderr=True)
     label = TextColumn("{task.description}", markup=False)
     columns = (label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=console, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=None)
+    bar = Progress(*columns, console=console, redirect_stdout=False)
+    with bar if console.is_terminal else nullcontext():
+        task = bar.add_task("", total=None, visible=False)
 
         def report(step: str, done: int, total: int) -> None:
             if not console.is_terminal and step != bar.tasks[0].description:
                 note(step)
-            bar.update(task, description=step, completed=done, total=total)
+            bar.update(task, description=step, completed=done, total=total, visible=True)
 
         yield report
