@@ -19,6 +19,7 @@ from snowdepth.inference.causes import Cause, describe_withheld
 from snowdepth.inference.model import Model
 from snowdepth.progress import Progress, no_progress
 from snowdepth.scenes.answering import SceneAnswerer, scene_answerer
+from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File
 from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.scenes.scene import Scene
@@ -67,6 +68,11 @@ def map_scene(  # type: ignore[misc]
     `transfer` allows a scene that is not known to be the model's interferogram. `scheduler` is the
     address of a Dask scheduler whose workers see the scene's files under the same paths.
     """
+    if not (isinstance(scene, Scene) and isinstance(model, Model)):
+        raise SceneError(
+            f"Give map_scene(open_scene(...), load(...)), not a {type(scene).__name__} and a "
+            f"{type(model).__name__}."
+        )
     prepare = partial(scene_answerer, scene, model, extrapolate=extrapolate, transfer=transfer)
     fill = partial(_fill, size=window_size, scheduler=scheduler, progress=progress)
     if output is None:

@@ -164,3 +164,10 @@ def test_a_map_names_the_layer_that_emptied_it(fake, layers):
         layers[name][0, -10:] = np.nan
     notes = map_scene(open_scene(layers), fake).notes
     assert "No depth for 600 of 1,800 pixels: amplitude is beyond its training range" in notes
+
+
+def test_a_dataset_or_a_name_is_not_taken_for_a_scene_or_a_model(layers, fake):
+    with pytest.raises(SnowdepthError, match=r"open_scene.*not a Dataset and a Model"):
+        map_scene(layers, fake)
+    with pytest.raises(SnowdepthError, match=r"load.*not a Scene and a str"):
+        map_scene(open_scene(layers), "fake")
