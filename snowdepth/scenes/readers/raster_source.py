@@ -15,6 +15,7 @@ from rasterio.io import DatasetReader
 from snowdepth.addresses import is_address, without_secrets
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import identify_layer
+from snowdepth.scenes.readers.raster_length import is_cut_short
 from snowdepth.scenes.readers.remote import remote_access
 from snowdepth.wording import option
 
@@ -58,6 +59,8 @@ def open_band(source: str, name: str) -> Iterator[Band]:
                 only = wanted
             variable, wanted, location = only, None if wanted == only else wanted, dataset.name
     with remote_access(file), open_dataset(location) as dataset:
+        if is_cut_short(dataset):
+            raise SceneError(f"{file} is cut short of what its header states. Copy it again.")
         number = _choose_band(dataset, f"{file}:{variable}" if variable else file, name, wanted)
         yield Band(file, dataset, number, dataset.descriptions[number - 1] or variable or "")
 

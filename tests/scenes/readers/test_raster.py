@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import rasterio.shutil
 from affine import Affine
 from numpy.testing import assert_allclose
 
@@ -125,6 +126,23 @@ def test_a_complex_interferogram_is_only_ever_wrapped_phase(tmp_path):
     assert_allclose(read("int", file), [[np.pi / 2, NAN]])
     with pytest.raises(SnowdepthError, match=r"a\.tif holds complex numbers"):
         read("phase", file)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.dat", {"driver": "ENVI"}),
+        ("a.nc", {"driver": "netCDF"}),
+        ("a.nc", {"driver": "netCDF", "format": "NC2"}),
+    ],
+)
+def test_a_missing_end_is_never_read_as_zeros(tmp_path, name, options):
+    whole, file = write_raster(tmp_path / "a.tif", [[1, 2], [3, 4]]), tmp_path / name
+    rasterio.shutil.copy(whole, file, **options)
+    assert read("mine", file).tolist() == [[1, 2], [3, 4]]
+    file.write_bytes(file.read_bytes()[:-4])
+    with pytest.raises(SnowdepthError, match=rf"{name} is cut short"):
+        read("mine", file)
 
 
 @pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
