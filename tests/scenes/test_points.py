@@ -85,6 +85,25 @@ def test_broken_gis_files_name_the_cause(tmp_path, depth_map):
     shapes(depth=[1, 2]).to_file(tmp_path / "p.shp")
     with pytest.raises(SnowdepthError, match=r"alone\.shx"):
         bias(depth_map, shutil.copy(tmp_path / "p.shp", tmp_path / "alone.shp"))
+    (tmp_path / "p.dbf").write_bytes((tmp_path / "p.dbf").read_bytes()[:-5])
+    with pytest.raises(SnowdepthError, match=r"p\.shp: Cannot read.*DBF"):
+        bias(depth_map, tmp_path / "p.shp")
+
+
+@pytest.mark.parametrize("columns", [{"who": "Zoë"}, {"höhe": 1}])
+def test_a_shapefile_from_windows_needs_its_encoding(tmp_path, depth_map, columns):
+    shapes(depth=[1.1, 2.1], **columns).to_file(tmp_path / "p.shp", encoding="cp1252")
+    assert bias(depth_map, tmp_path / "p.shp") == -0.1
+    (tmp_path / "p.cpg").unlink()
+    with pytest.raises(SnowdepthError, match=r"not UTF-8.*\.cpg"):
+        bias(depth_map, tmp_path / "p.shp")
+
+
+def test_a_shapefile_zipped_with_its_folder(tmp_path, depth_map):
+    (tmp_path / "pits").mkdir()
+    shapes(depth=[1.1, 2.1]).to_file(tmp_path / "pits/p.shp")
+    zipped = shutil.make_archive(tmp_path / "pits", "zip", tmp_path, "pits")
+    assert bias(depth_map, zipped) == -0.1
 
 
 @pytest.mark.parametrize(

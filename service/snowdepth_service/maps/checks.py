@@ -7,8 +7,8 @@ from pathlib import Path
 import h5py
 
 from snowdepth.errors import LimitError
+from snowdepth.folders import gdal_name
 from snowdepth.scenes.errors import SceneError
-from snowdepth.scenes.readers.listing import gdal_name
 from snowdepth.scenes.readers.raster_source import open_dataset
 
 MAX_ZIP_ENTRIES = 200

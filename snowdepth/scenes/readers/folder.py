@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from snowdepth.folders import Entry, gdal_name, list_files
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import AUXILIARY, WRAPPED_PHASE, Layer, Product, identify_layer
 from snowdepth.scenes.readers.hyp3 import open_hyp3
-from snowdepth.scenes.readers.listing import Entry, gdal_name, list_files
 from snowdepth.scenes.readers.raster import open_raster
 from snowdepth.wording import option, quoted
 

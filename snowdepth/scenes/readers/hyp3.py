@@ -12,6 +12,7 @@ from snowdepth.arrays import Array
 from snowdepth.features.derivations import COMPONENT
 from snowdepth.features.provenance import Provenance
 from snowdepth.features.quantities import QUANTITIES
+from snowdepth.folders import Entry, gdal_name, list_files
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import (
     AUXILIARY,
@@ -23,7 +24,6 @@ from snowdepth.scenes.layer import (
     identify_layer,
 )
 from snowdepth.scenes.readers.computed import computed, masked
-from snowdepth.scenes.readers.listing import Entry, gdal_name, list_files
 from snowdepth.scenes.readers.raster import open_raster, raster_tags
 from snowdepth.scenes.readers.raster_source import split_band
 

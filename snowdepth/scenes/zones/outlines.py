@@ -23,11 +23,10 @@ from snowdepth.addresses import is_address, local_path
 from snowdepth.arrays import Array
 from snowdepth.errors import LimitError
 from snowdepth.scenes.errors import SceneError
-from snowdepth.scenes.readers.listing import gdal_name, innermost
 from snowdepth.scenes.readers.raster import open_raster
 from snowdepth.scenes.readers.raster_source import split_band
 from snowdepth.tables.arrow.geo_metadata import declared_shapes
-from snowdepth.tables.vector import gis_fault
+from snowdepth.tables.vector import gis_fault, gis_location
 from snowdepth.wording import option, quoted
 
 _MOST_ZONES = 100_000
@@ -86,20 +85,12 @@ def read_zones(source: Any, column: str | None = None, crs: str | None = None) -
     return Outlines(_mask_zones(os.fspath(source)), [])
 
 
-def _location(file: str) -> str:
-    """GDAL does not look into the folder that a zip was made of."""
-    if not file.lower().endswith(".zip"):
-        return file
-    with zipfile.ZipFile(file) as archive:
-        return gdal_name(innermost(zipfile.Path(archive)))
-
-
 def _polygon_layers(file: str) -> list[str]:
     """Empty for a raster."""
     if file.lower().endswith(".nc"):  # which GDAL may also list as a table
         return []
     try:
-        layers = pyogrio.list_layers(_location(file)).tolist()
+        layers = pyogrio.list_layers(gis_location(file)).tolist()
     except pyogrio.errors.DataSourceError:
         if re.search(r"(?i)\.(shp|(geo)?json|km[lz]|fgb|gml|zip)$", file):
             raise
@@ -116,7 +107,7 @@ def _read_layer(file: str, layers: list[str], layer: str | None) -> _Features:
         raise SceneError(f"Pick the zones as {file}:LAYER, from: {quoted(layers)}.")
     # Unlike read_arrow, this straightens ArcGIS's curves, and reads text that is not UTF-8.
     about, _, shapes, cells = pyogrio.raw.read(
-        _location(file), layer=layer or layers[0], datetime_as_string=True
+        gis_location(file), layer=layer or layers[0], datetime_as_string=True
     )
     columns = {name: each.tolist() for name, each in zip(about["fields"], cells, strict=True)}
     return _Features(_shapes(shapes), columns, about["crs"])

@@ -30,8 +30,8 @@ def test_geotiffs_named_for_their_layers(tmp_path, zipped):
         scene.read(["slope"])
 
 
-def zipped_phase(folder, name):
-    with zipfile.ZipFile(path := folder / "pair.zip", "w") as archive:
+def zipped_phase(folder, name, method=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(path := folder / "pair.zip", "w", method) as archive:
         archive.writestr(name, write_raster(folder / "a.tif", [[1.5, 2.5]]).read_bytes())
     return path
 
@@ -47,6 +47,12 @@ def test_a_zip_with_a_changed_pixel_is_refused(tmp_path):
     path.write_bytes(path.read_bytes().replace(good, bad))
     with pytest.raises(SnowdepthError, match=r"damaged, at unwrapped_phase\.tif"):
         open_scene(path)
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_that_gdal_cannot_read_says_why(tmp_path, method):
+    with pytest.raises(SnowdepthError, match=r"bzip2 or LZMA\. Unzip it"):
+        open_scene(zipped_phase(tmp_path, "unwrapped_phase.tif", method))
 
 
 @pytest.mark.parametrize("dates", ["", "2017-02", "2021-02/2021-03", "soon/later"])

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 Entry: TypeAlias = Path | zipfile.Path
+_BEYOND_GDAL = (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 
 
 def list_files(folder: Entry) -> dict[str, Entry]:
@@ -30,6 +31,8 @@ def _entries(folder: Entry) -> list[Entry]:
 
 def gdal_name(entry: Entry) -> str:
     if isinstance(entry, zipfile.Path):
+        if any(each.compress_type in _BEYOND_GDAL for each in entry.root.infolist()):
+            raise zipfile.BadZipFile("It is compressed with bzip2 or LZMA. Unzip it first.")
         inside = entry.at.replace("\\", "/")
         return f"/vsizip/{{{Path(entry.root.filename or '').absolute()}}}/{inside}"
     return str(entry)
