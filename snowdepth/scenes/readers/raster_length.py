@@ -19,7 +19,7 @@ def _is_short_envi(dataset: DatasetReader, path: Path) -> bool:
     header = dataset.tags(ns="ENVI")
     pixels = dataset.count * dataset.height * dataset.width
     whole = int(header.get("header_offset", 0)) + pixels * np.dtype(dataset.dtypes[0]).itemsize
-    return header.get("file_compression", "0") == "0" and path.stat().st_size < whole
+    return bool(header.get("file_compression", "0") == "0" and path.stat().st_size < whole)
 
 
 def _is_short_netcdf(path: Path) -> bool:
