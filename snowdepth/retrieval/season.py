@@ -23,7 +23,7 @@ from snowdepth.retrieval.season_picture import draw_season
 from snowdepth.retrieval.skill import Skill
 from snowdepth.retrieval.start import open_start
 from snowdepth.retrieval.sums import add_to_sum, left_out_sums, season_freedom
-from snowdepth.scenes.layer import File
+from snowdepth.scenes.layer import File, LayerSource
 from snowdepth.scenes.resampling import read_onto
 from snowdepth.scenes.scene import Scene
 from snowdepth.scenes.windows import over_windows
@@ -65,7 +65,7 @@ def map_season(
     scenes: Sequence[Scene],
     output: File,
     *,
-    start: File | None = None,
+    start: "LayerSource | None" = None,
     overwrite: bool = False,
     scheduler: str | None = None,
     window_size: int = 512,
@@ -88,7 +88,7 @@ def map_season(
         curves, skill, lasting = left_out_sums(pairs)
         simulated = any(map(retrieval.is_simulated, scenes))
         notes = [skill.summary, *_notes(pairs), *[SIMULATED] * simulated]
-        base = start and open_start(start, first, retrieval.anchors, notes)
+        base = None if start is None else open_start(start, first, retrieval.anchors, notes)
         names = [*_LONG_NAMES][:4] + ["depth_change"] * bool(density) + ["swe"] * bool(base)
         times = np.array([first.start, *(each.pair.end for each in pairs)])
         tags = retrieval.tags(skill, notes) | ({"scene_simulated": "true"} if simulated else {})

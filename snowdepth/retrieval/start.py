@@ -10,16 +10,18 @@ from snowdepth.retrieval.method import RetrievalError
 from snowdepth.retrieval.pair import Anchor, Pair
 from snowdepth.retrieval.stations import Station
 from snowdepth.scenes.grid import WGS84
-from snowdepth.scenes.layer import File, Layer
+from snowdepth.scenes.layer import Layer, LayerSource
 from snowdepth.scenes.raster_names import open_named, survey_named
 
 # Depth is two to five times SWE, and a pillow differs from the ground round it by less.
 _TOO_MUCH, _ENOUGH_SNOW = 2.0, 0.02
 
 
-def open_start(file: File, first: Pair, anchors: Sequence[Anchor], notes: list[str]) -> Layer:
+def open_start(
+    source: LayerSource, first: Pair, anchors: Sequence[Anchor], notes: list[str]
+) -> Layer:
     """Refuses a map of depth or in millimetres, as far as the stations can tell."""
-    layer = open_named("swe", file, notes)
+    layer = open_named("swe", source, notes)
     survey_named(layer, first.scene.grid, first.scene.grid_source)
     mapped, measured = [], []
     for each in anchors:

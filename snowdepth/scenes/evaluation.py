@@ -11,6 +11,7 @@ from snowdepth.display import Displayed
 from snowdepth.features.quantities import TARGET
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import File
+from snowdepth.scenes.map_layers import MapSource
 from snowdepth.scenes.points import PointOptions, PointSource
 from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.scenes.scoring.against_points import against_points
@@ -35,10 +36,10 @@ class MapEvaluation(Displayed):
 
 
 def evaluate_map(
-    depth_map: File,
+    depth_map: MapSource,
     points: PointSource | None = None,
     *,
-    target: File | None = None,
+    target: "MapSource | None" = None,
     picture: File | None = None,
     overwrite: bool = False,
     **point_options: Unpack[PointOptions],

@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Self, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 from rasterio.windows import Window
@@ -16,7 +16,11 @@ from snowdepth.features.provenance import Provenance
 from snowdepth.features.quantities import LARGEST, NODATA, identify
 from snowdepth.scenes.grid import Grid
 
+if TYPE_CHECKING:
+    import xarray as xr
+
 File: TypeAlias = str | os.PathLike[str]
+LayerSource: TypeAlias = "File | xr.DataArray"
 
 WRAPPED_PHASE = "wrapped_phase"
 NO_COMPONENT = (0, 65535)  # not reliably unwrapped, and the fill

@@ -4,19 +4,24 @@ import os
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from rasterio.io import DatasetReader
 
+from snowdepth.arrays import is_instance
 from snowdepth.errors import FeatureError
 from snowdepth.features.quantities import QUANTITIES, TARGET, identify
 from snowdepth.features.units import unit_symbol, words_of
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import Grid
-from snowdepth.scenes.layer import File, Layer
+from snowdepth.scenes.layer import File, Layer, LayerSource
 from snowdepth.scenes.layer_checks import survey
 from snowdepth.scenes.readers.raster import RasterLayer, open_raster
 from snowdepth.scenes.readers.raster_source import open_dataset, split_band
 from snowdepth.scenes.readers.remote import remote_access
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 # Each quantity of snow, in plain words. Of those that a file holds, the first is taken.
 LABELS = {
@@ -40,11 +45,6 @@ _LONG_NAMES = {
 
 def split_name(source: File, quantities: Collection[str] = LABELS) -> tuple[str, str]:
     """The NAME of NAME=FILE, or nothing if that is none of `quantities`, and the rest."""
-    if not isinstance(source, str | os.PathLike):
-        raise SceneError(
-            f"This raster must be a file, not a {type(source).__name__}. Save it first, as "
-            "xarray's to_netcdf does."
-        )
     given, equals, rest = os.fspath(source).partition("=")
     return (given, rest) if equals and identify(given)[0] in quantities else ("", os.fspath(source))
 
@@ -55,8 +55,28 @@ def held_names(dataset: DatasetReader) -> list[str]:
         return [text.rpartition(":")[2] for key, text in inside.items() if key.endswith("_NAME")]
     if only := dataset.tags(1).get("NETCDF_VARNAME"):
         return [only]
-    texts = [text or "" for text in dataset.descriptions]
-    return [next((y for x, y in _LONG_NAMES.items() if z.startswith(x)), z) for z in texts]
+    return [_short_name(text or "") for text in dataset.descriptions]
+
+
+def _short_name(text: str) -> str:
+    return next((name for start, name in _LONG_NAMES.items() if text.startswith(start)), text)
+
+
+def with_name(array: "xr.DataArray", usual: str) -> "xr.DataArray":
+    """A raster that rioxarray opened has no name of its own, so it takes its band's."""
+    from snowdepth.scenes.readers.xarray import as_its_band
+
+    if array.name not in (None, "band_data"):
+        return array.rename(str(array.name))
+    text, file = as_its_band(array).attrs.get("long_name"), array.encoding.get("source", "")
+    held = [_short_name(text) if isinstance(text, str) else ""]
+    # Its values may have been converted since, so the file's name can only raise the doubt.
+    if (implied := implied_name(file, held, usual, [])) != implied_name("", held, usual, []):
+        raise SceneError(
+            f"The array has no name, and that of {file} says {implied}. Say what it holds, with "
+            f".rename({implied!r}) or .rename({usual!r})."
+        )
+    return array.rename(held[0] or usual)
 
 
 def implied_name(file: str, held: list[str], usual: str, notes: list[str]) -> str:
@@ -84,8 +104,10 @@ def _water(words: list[str]) -> str:
     return "swe" if {"change", "delta", "diff", "dswe"}.isdisjoint(words) else "swe_change"
 
 
-def open_named(usual: str, source: File, notes: list[str]) -> RasterLayer:
-    """A raster of the quantity `usual`, as FILE[:BAND], after a NAME= that may give its unit."""
+def open_named(usual: str, source: LayerSource, notes: list[str]) -> Layer:
+    """A raster of the quantity `usual`. Before FILE[:BAND], a NAME= may give its unit."""
+    if not isinstance(source, str | os.PathLike):
+        return _open_named_array(usual, source)
     given, rest = split_name(source, [usual])
     if not given:
         file = split_band(split_band(rest)[0])[0]
@@ -99,12 +121,24 @@ def open_named(usual: str, source: File, notes: list[str]) -> RasterLayer:
     return open_raster(given, rest)
 
 
+def _open_named_array(usual: str, array: Any) -> Layer:
+    if not is_instance(array, "xarray", "DataArray"):
+        raise SceneError(f"Give {usual} as a file or a DataArray, not a {type(array).__name__}.")
+    from snowdepth.scenes.readers.xarray import open_array
+
+    layer = open_array(usual, array := with_name(array, usual))
+    if (name := implied_name("", [str(array.name)], usual, [])) != usual:
+        raise SceneError(f"By its name, {layer.file} holds {LABELS[name]} and not depth.")
+    return layer
+
+
 def survey_named(layer: Layer, grid: Grid, grid_source: Layer) -> float:
     """`survey`, whose advice to rename a layer has to say how where no name was given."""
     try:
         return survey(layer, grid, grid_source)
     except FeatureError as error:
-        if not (name := re.search(rf"name it ({layer.name}_[a-z]+)", str(error))):
+        name = re.search(rf"name it ({layer.name}_[a-z]+)", str(error))
+        if not (name and isinstance(layer, RasterLayer)):
             raise
         advice = f"{error} A raster is named as {name[1]}={layer.file}."
         raise FeatureError(advice, error.features) from None

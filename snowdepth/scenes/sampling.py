@@ -28,7 +28,7 @@ from snowdepth.progress import Progress, no_progress
 from snowdepth.scenes.derived import Features
 from snowdepth.scenes.derived_names import derivations_for
 from snowdepth.scenes.errors import SceneError
-from snowdepth.scenes.layer import File, Layer
+from snowdepth.scenes.layer import File, Layer, LayerSource
 from snowdepth.scenes.points import PointOptions, PointSource, place_points
 from snowdepth.scenes.raster_names import open_named, survey_named
 from snowdepth.scenes.readers.raster import bounded_cache
@@ -89,7 +89,7 @@ def sample_scene(
     scene: Scene,
     output: File,
     *,
-    target: File | None = None,
+    target: "LayerSource | None" = None,
     points: PointSource | None = None,
     derive: str | Sequence[str] = (),
     max_rows: int = 1_000_000,
@@ -113,8 +113,9 @@ def sample_scene(
         derivations_for(scene, derive)  # so that a wrong name is refused before the long work
         if target is not None:
             with closing(open_named(TARGET, target, found.notes)) as lidar:
-                scene = _add_lidar(found, scene, lidar, progress)
+                scene, source = _add_lidar(found, scene, lidar, progress), lidar.file
         else:
+            source = "the points"
             placed = place_points(
                 points, scene.grid, scene.grid_source.file, one_survey=True, **point_options
             )
@@ -128,8 +129,7 @@ def sample_scene(
         if not rows.size:
             reasons = "".join(f" {why}: {count:,}." for why, count in (+found.left_out).items())
             raise SceneError(
-                f"No pixel has both a depth from {target or 'the points'} and a value in every "
-                f"layer.{reasons}"
+                f"No pixel has both a depth from {source} and a value in every layer.{reasons}"
             )
         if target is not None:
             rows = rows[:, np.lexsort(rows[:2])]

@@ -14,9 +14,9 @@ from snowdepth.errors import MissingFeaturesError
 from snowdepth.features.provenance import Provenance
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.grid import WGS84, Grid
-from snowdepth.scenes.layer import AUXILIARY, WRAPPED_PHASE, Layer, identify_layer
+from snowdepth.scenes.layer import AUXILIARY, WRAPPED_PHASE, Layer, LayerSource, identify_layer
 from snowdepth.scenes.layer_checks import survey
-from snowdepth.scenes.readers.inputs import PRODUCTS, LayerSource, ProductSource, open_inputs
+from snowdepth.scenes.readers.inputs import PRODUCTS, ProductSource, open_inputs
 from snowdepth.scenes.resampling import read_onto
 from snowdepth.tables.coordinates import DEGREES
 from snowdepth.wording import option

@@ -61,10 +61,9 @@ def test_every_way_to_a_dataset_gives_the_geotiffs_map(fake, layers, expected, t
     scored = evaluate_map(path, points=points)
     assert scored.scores.rmse == pytest.approx(0.1, abs=1e-5) and scored.interval_coverage == 1
     in_memory.rio.to_raster(tmp_path / "saved.tif")
-    again = evaluate_map(tmp_path / "saved.tif", points=points)
-    assert (again.scores, again.interval_coverage) == (scored.scores, 1)
-    with pytest.raises(SnowdepthError, match="must be a file, not a Dataset"):
-        evaluate_map(in_memory, points=points)
+    for same in tmp_path / "saved.tif", in_memory:
+        again = evaluate_map(same, points=points)
+        assert (again.scores, again.interval_coverage) == (scored.scores, 1)
 
 
 @pytest.mark.parametrize(

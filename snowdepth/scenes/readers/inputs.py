@@ -11,7 +11,7 @@ from snowdepth.features.derivations import COMPONENT
 from snowdepth.features.provenance import CORRECTIONS, PREFIX
 from snowdepth.features.quantities import TARGET
 from snowdepth.scenes.errors import SceneError
-from snowdepth.scenes.layer import File, Layer, Product
+from snowdepth.scenes.layer import File, Layer, LayerSource, Product
 from snowdepth.scenes.readers.computed import masked
 from snowdepth.scenes.readers.folder import open_folder
 from snowdepth.scenes.readers.hyp3 import open_hyp3_file, refuse_remote_hyp3
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     import xarray as xr
 
 ProductSource: TypeAlias = "File | xr.Dataset"
-LayerSource: TypeAlias = "File | xr.DataArray"
 
 PRODUCTS = "a UAVSAR .ann, a NISAR .h5, a HyP3 folder or zip, or a folder of GeoTIFFs"
 _HDF5 = (".h5", ".hdf5")

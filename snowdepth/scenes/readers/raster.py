@@ -17,6 +17,7 @@ from snowdepth.addresses import without_secrets
 from snowdepth.arrays import Array
 from snowdepth.features.derivations import COMPONENT
 from snowdepth.features.provenance import read_labels
+from snowdepth.features.quantities import TARGET
 from snowdepth.scenes.errors import SceneError
 from snowdepth.scenes.layer import (
     NO_COMPONENT,
@@ -147,6 +148,9 @@ def fills_of(band: Band, name: str) -> tuple[float, ...]:
     fills: tuple[float, ...] = () if nodata is None else (nodata,)
     if (dataset.scales[at], offset) == (1, 0):
         fills += _UNDECLARED_FILLS
+    # Lidar's noise dips below 0, but not by exactly a metre.
+    if name in (TARGET, "swe") and nodata is None and "float" in dtype:
+        fills += (-1.0,)
     # A phase can be 0, so that counts as fill only among floats with no other nodata.
     is_phase = name == "unwrapped_phase" or is_wrapped(name)
     bare_phase = is_phase and nodata is None and "float" in dtype

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from rasterio.enums import ColorInterp
 from rasterio.windows import Window
@@ -25,6 +26,12 @@ from snowdepth.scenes.readers.raster_source import Band
 from snowdepth.tables.coordinates import COORDINATES
 
 _FILLS = ("_FillValue", "missing_value", "nodata")
+_BY_BAND = {
+    "long_name": "long_name",
+    "units": "units",
+    "scales": "scale_factor",
+    "offsets": "add_offset",
+}
 _CACHE_BYTES = 256 * 2**20  # of a layer's Dask chunks
 
 
@@ -101,6 +108,7 @@ def open_array(given_name: str, array: xr.DataArray) -> ArrayLayer:
         raise SceneError(fault)
     axes = grid_axes(array) or ()
     array = array.squeeze([each for each in array.dims if each not in axes]).transpose(*axes)
+    array = as_its_band(array)
     band = Band(label, raster := _AsRaster(array), 1, str(array.name or ""))
     refuse_complex(band, name)
     factor, fills = factor_to_unit(band, name, given_name), fills_of(band, name)
@@ -120,13 +128,25 @@ def open_array(given_name: str, array: xr.DataArray) -> ArrayLayer:
     )
 
 
+def as_its_band(array: xr.DataArray) -> xr.DataArray:
+    """rioxarray lists some attributes for all of a file's bands, even once one is picked."""
+    picked = array.coords["band"].values.ravel().tolist() if "band" in array.coords else []
+    own = {
+        single: "" if value is None else value
+        for listed, single in _BY_BAND.items()
+        if isinstance(values := array.attrs.get(listed), tuple)
+        for band, value in enumerate(values, 1)
+        if picked == [band]
+    }
+    return array.assign_attrs(own)
+
+
 def open_variables(dataset: xr.Dataset) -> Product:
     """Each variable that lies on the grid is the layer of its name, but for a measured depth."""
     if not grid_axes(dataset):
         raise SceneError(_no_axes(dataset, "The Dataset"))
-    product, dataset = Product([]), with_crs_coordinate(dataset)
-    shared = {key: value for key, value in dataset.attrs.items() if PREFIX in key or key == "crs"}
-    for key, array in dataset.data_vars.items():
+    product = Product([])
+    for key, array in with_shared_labels(dataset).data_vars.items():
         name = identify_layer(str(key))[0]
         if name in (TARGET, *COORDINATES) or not grid_axes(array):
             continue
@@ -134,10 +154,17 @@ def open_variables(dataset: xr.Dataset) -> Product:
             product.absent[name] = fault
             product.notes.append(f"{name} was left out. {fault}")
         else:
-            product.layers.append(open_array(str(key), array.assign_attrs(shared | array.attrs)))
+            product.layers.append(open_array(str(key), array))
     if not product.layers and product.absent:
         raise SceneError(next(iter(product.absent.values())))
     return product
+
+
+def with_shared_labels(dataset: xr.Dataset) -> xr.Dataset:
+    """Each variable gets the CRS and the scene's labels, to stand as a layer by itself."""
+    dataset = with_crs_coordinate(dataset)
+    shared = {key: value for key, value in dataset.attrs.items() if PREFIX in key or key == "crs"}
+    return dataset.assign({key: x.assign_attrs(shared | x.attrs) for key, x in dataset.items()})
 
 
 def with_crs_coordinate(dataset: xr.Dataset) -> xr.Dataset:
@@ -201,6 +228,13 @@ def _first_and_step(coordinate: xr.DataArray, label: str) -> tuple[float, float]
             "Sort it, or resample it onto a regular grid."
         )
     return float(centres[0]), float(step)
+
+
+def dates_of(times: xr.DataArray | None) -> list[pd.Timestamp]:
+    """Empty if they are not dates. As text, since rioxarray decodes them with cftime."""
+    if times is None or not hasattr(getattr(times, "dt", None), "strftime") or times.isnull().any():
+        return []
+    return list(pd.to_datetime(times.dt.strftime("%Y-%m-%dT%H:%M:%S").values.ravel()))
 
 
 def text_attributes(attrs: Mapping[Hashable, Any]) -> dict[str, str]:

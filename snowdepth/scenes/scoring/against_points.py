@@ -74,8 +74,7 @@ def _pairings(
             days = placed.days.astype("M8[D]")
     if is_reading:
         values = _since(mapped.first_day, placed, days)
-        if np.isnan(values).all() and mapped.has_total:
-            mapped.take_total()
+        if np.isnan(values).all() and mapped.take_total():
             values = placed.values
         elif np.isnan(values).all():
             first = "" if np.isnat(mapped.first_day) else f", {mapped.first_day}"

@@ -29,7 +29,7 @@ _DAY_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_]?(\d\d)[-_]?(\d\d)(?!\d)")
 def against_raster(
     mapped: ScoredMap, target: ScoredMap, date: str | None, picture: Path | None
 ) -> Comparison:
-    if target.name == "swe" and mapped.has_total:
+    if target.name == "swe":
         mapped.take_total()
     if target.name != mapped.name:
         raise SceneError(

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 
-import h5netcdf
 import numpy as np
-import pandas as pd
 from pydantic import ValidationError
 
 from snowdepth.arrays import Array
@@ -14,42 +12,41 @@ from snowdepth.inference.ground import Ground
 from snowdepth.inference.origin import TrainingGround
 from snowdepth.scenes.answering import GROUND_TAG, ground_grid
 from snowdepth.scenes.grid import Grid
-from snowdepth.scenes.layer import File, Layer
+from snowdepth.scenes.layer import Layer
+from snowdepth.scenes.map_layers import NO_DAY, MapSource
 from snowdepth.scenes.snow_maps import SnowMap
-
-NO_DAY: np.datetime64 = np.datetime64("NaT", "D")
 
 
 class ScoredMap:
-    """`source` is as for SnowMap."""
-
-    def __init__(self, source: File, stack: ExitStack) -> None:
+    def __init__(self, source: MapSource, stack: ExitStack) -> None:
         self._stack = stack
         self._open(source)
         self.file, self.tags = self._map.file, self._map.tags
-        self.has_total, self.notes = self._map.has_total, self._map.notes
+        self.notes = self._map.notes
         # The day of each step's snow, and that from which a change is counted. NaT if unknown.
         self.days, self.first_day = np.array([NO_DAY]), NO_DAY
         if self._map.dates:
             self.days = np.array(self._map.dates, "M8[D]")
-            self.first_day = _first_pass(self.file)
+            self.first_day = self._map.first_day
         elif self.name != TARGET:
             with suppress(ValueError):
                 passes = np.array([x[:10] for x in self._map.layers[0].provenance.dates], "M8[D]")
                 self.days = np.array([passes.max()])
                 self.first_day = passes.min() if len(passes) > 1 else NO_DAY
 
-    def _open(self, source: File) -> None:
+    def _open(self, source: MapSource) -> None:
         self._map = SnowMap(source, self._stack)
         self.name, self.grid, self.simulated = self._map.name, self._map.grid, self._map.simulated
 
-    def take_total(self) -> None:
-        """Turn from a season's change to its total SWE."""
-        self._open(f"{self.file}:swe")
+    def take_total(self) -> bool:
+        """Turn from a season's change to its total SWE, if it has one."""
+        if (total := self._map.total) is not None:
+            self._open(total)
+        return total is not None
 
     def layers(self, step: int) -> Sequence[Layer]:
         """The values, and then the lower and upper bounds if they are of this quantity."""
-        return self._map.layers_at(step)[: 3 if self.name in (TARGET, "swe_change") else 1]
+        return self._map.layers_at[step][: 3 if self.name in (TARGET, "swe_change") else 1]
 
     def training_ground(
         self, notes: list[str]
@@ -73,15 +70,3 @@ class ScoredMap:
     @property
     def listed_days(self) -> str:
         return ", ".join(map(str, self.days))
-
-
-def _first_pass(file: str) -> np.datetime64:
-    """From CF's bounds of the time axis, which are in that axis's unit."""
-    try:
-        with h5netcdf.File(file, "r") as dataset:
-            time = dataset["time"]
-            start = float(dataset[time.attrs["bounds"]][0, 0])
-            unit, _, origin = time.attrs["units"].partition(" since ")
-        return np.datetime64((pd.Timestamp(origin) + pd.to_timedelta(start, unit)).date(), "D")
-    except (OSError, KeyError, ValueError):
-        return NO_DAY

@@ -11,7 +11,8 @@ from snowdepth.features.derivations import ELEVATION
 from snowdepth.features.dry_snow import WATER_DENSITY
 from snowdepth.progress import Progress, no_progress
 from snowdepth.scenes.errors import SceneError
-from snowdepth.scenes.layer import File
+from snowdepth.scenes.layer import File, LayerSource
+from snowdepth.scenes.map_layers import MapSource
 from snowdepth.scenes.raster_names import LABELS, open_named, survey_named
 from snowdepth.scenes.readers.raster import bounded_cache
 from snowdepth.scenes.snow_maps import SnowMap
@@ -28,10 +29,10 @@ _USUAL_BAND = 100.0  # m
 
 
 def summarize_map(
-    snow_map: File,
+    snow_map: MapSource,
     zones: Any,
     *,
-    dem: File | None = None,
+    dem: "LayerSource | None" = None,
     bands: float | None = None,
     density: float | None = None,
     zone_column: str | None = None,
@@ -72,7 +73,7 @@ def summarize_map(
     return table
 
 
-def _check_options(dem: File | None, bands: float | None, density: float | None) -> None:
+def _check_options(dem: object, bands: float | None, density: float | None) -> None:
     if bands is not None and dem is None:
         raise SceneError(f"Elevation bands need {option('dem')}.")
     if bands is not None and not 1 <= bands <= 10_000:

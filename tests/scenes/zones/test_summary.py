@@ -50,6 +50,13 @@ def test_density_makes_water_of_snow_but_not_of_water(tmp_path):
     assert "already water" in table.attrs["notes"][0]
 
 
+def test_an_undeclared_minus_one_is_a_gap_but_not_in_a_change(tmp_path):
+    path = write_raster(tmp_path / "plain.tif", [[-1] * 10] + [[2] * 10] * 9)
+    row = summarize_map(path, HECTARE).iloc[0]
+    assert (row.covered_share, row["mean"]) == pytest.approx((0.9, 2))
+    assert summarize_map(f"depth_change={path}", HECTARE)["mean"][0] == pytest.approx(1.7)
+
+
 def test_a_plain_raster_is_read_in_its_unit(tmp_path):
     path = write_raster(tmp_path / "plain.tif", np.full((10, 10), 150))
     assert summarize_map(f"snow_depth_cm={path}", HECTARE)["mean"][0] == pytest.approx(1.5)
