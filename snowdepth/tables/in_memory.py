@@ -41,8 +41,14 @@ def open_table(data: Any) -> tuple[Table, Wrap]:
 
 
 def _open_dict(data: Mapping[str, Any]) -> tuple[Table, Wrap]:
-    """Single values, lists or arrays give the same again. Columns are matched by position."""
+    """Single values, lists or arrays give the same again."""
     columns = [each for each in data.values() if pd.api.types.is_list_like(each)]
+    indexes = [each.index for each in columns if isinstance(each, pd.Series)]
+    if not all(each.equals(indexes[0]) for each in indexes):
+        raise TableError(
+            "The dict's Series have different indexes, so their rows could be paired in two ways. "
+            "Give pd.DataFrame(columns) to pair them by label, or arrays to pair them by position."
+        )
     unindexed = {name: x.array if isinstance(x, pd.Series) else x for name, x in data.items()}
     try:
         frame = pd.DataFrame(unindexed if columns else [unindexed])

@@ -31,6 +31,13 @@ def test_a_dict_keeps_its_kind_of_values(fake):
         fake.predict(COLUMNS | {"coherence": [0.85]})
 
 
+def test_series_in_a_dict_must_share_their_index(fake):
+    frame = pd.DataFrame(RADAR | {"amplitude": [0.2, 0.3]}, index=[7, 3])
+    assert fake.predict(dict(frame))["snow_depth"] == pytest.approx([1, 1.1])
+    with pytest.raises(TableError, match="different indexes"):
+        fake.predict(dict(frame) | {"amplitude": frame.amplitude.sort_index()})
+
+
 @pytest.mark.parametrize("make", [pl.DataFrame, pa.table, dict])
 def test_the_guards_hold_for_every_kind(fake, make):
     with pytest.raises(FeatureError, match="degrees"):
