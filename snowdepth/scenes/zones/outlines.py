@@ -91,8 +91,10 @@ def _polygon_layers(file: str) -> list[str]:
         return []
     try:
         layers = pyogrio.list_layers(gis_location(file)).tolist()
-    except pyogrio.errors.DataSourceError:
-        if re.search(r"(?i)\.(shp|(geo)?json|km[lz]|fgb|gml|zip)$", file):
+    except pyogrio.errors.DataSourceError as error:
+        # A GeoPackage that holds only a raster is "not recognized".
+        is_damaged = file.lower().endswith(".gpkg") and "not recognized" not in str(error)
+        if is_damaged or re.search(r"(?i)\.(shp|(geo)?json|km[lz]|fgb|gml|zip)$", file):
             raise
         return []
     names = [name for name, kind in layers if re.search("Polygon|Unknown|Collection", kind or "")]

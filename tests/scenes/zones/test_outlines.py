@@ -5,6 +5,7 @@ import numpy as np
 import pyarrow as pa
 import pyogrio
 import pytest
+import rasterio.shutil
 import shapely
 from pyarrow import parquet
 
@@ -110,6 +111,12 @@ def test_a_mask_on_another_grid_covers_parts_of_pixels(ones, tmp_path):
     assert volumes == pytest.approx({"3": 2.25 * TRUE, "12": 5.625 * TRUE}, rel=1e-4)
 
 
+def test_a_geopackage_may_hold_a_mask(tmp_path):
+    mask = write_raster(tmp_path / "mask.tif", [[3, 3], [0, 0]], dtype="int16", nodata=0)
+    rasterio.shutil.copy(mask, tmp_path / "mask.gpkg", driver="GPKG")
+    assert names_of(tmp_path / "mask.gpkg") == names_of(mask) == ["3"]
+
+
 def test_a_layer_is_picked_by_name(tmp_path):
     path = tmp_path / "both.gpkg"
     frame(ONE.centroid).to_file(path, layer="gauges")
@@ -124,11 +131,14 @@ def test_a_layer_is_picked_by_name(tmp_path):
 def test_what_is_not_zones_is_refused_with_its_cause(tmp_path):
     frame(ONE.centroid).to_file(tmp_path / "points.geojson")
     (tmp_path / "cut.geojson").write_text('{"type": "FeatureCollection", "features": [{')
+    frame(ONE).to_file(cut := tmp_path / "cut.gpkg")
+    cut.write_bytes(cut.read_bytes()[:20_000])
     (tmp_path / "rows.csv").write_text("a,b\n1,2\n")
     (tmp_path / "metres.geojson").write_text(shapely.to_geojson(ONE))
     for source, cause in [
         (tmp_path / "points.geojson", "points or lines"),
         (tmp_path / "cut.geojson", "Cannot read"),
+        (cut, "as a GIS file.*malformed"),
         (tmp_path / "absent.parquet", "Cannot read"),
         (tmp_path / "rows.csv", "no shapes"),
         (tmp_path / "absent.gpkg", "No such file"),
