@@ -148,13 +148,14 @@ def _from_arrays(data: "xr.Dataset | xr.DataArray", stack: ExitStack) -> MapLaye
     whole = data if isinstance(data, xr.Dataset) else with_name(data, TARGET).to_dataset()
     dataset = arrays.with_shared_labels(whole)
     names = [str(key) for key, each in dataset.data_vars.items() if arrays.grid_axes(each)]
-    name, picked = _pick(implied_name("", names, TARGET, []), names)
-    if not (picked or len(names) == 1):
+    given = implied_name("".join(names), names, TARGET, [])  # for a lone array
+    name, picked = _pick(given, names)
+    if not (given or picked):
         raise SceneError(
             f"A map needs one of {quoted(list(LABELS))} on the dimensions y and x. This has "
             f"{quoted(names) or 'nothing'} on them."
         )
-    given, picked = picked or name, picked or names[0]
+    given, picked = given or str(picked), picked or names[0]
     time = dataset[picked].coords.get("time")
     dates = arrays.dates_of(time) if time is not None and set(time.dims) <= {"time"} else []
     maps = [dataset.isel(time=at, missing_dims="ignore") for at in range(len(dates))]

@@ -73,7 +73,7 @@ def with_name(array: "xr.DataArray", usual: str) -> "xr.DataArray":
     # Its values may have been converted since, so the file's name can only raise the doubt.
     if (implied := implied_name(file, held, usual, [])) != implied_name("", held, usual, []):
         raise SceneError(
-            f"The array has no name, and that of {file} says {implied}. Say what it holds, with "
+            f"The array has no name, and that of its file says {implied}. Say what it holds, with "
             f".rename({implied!r}) or .rename({usual!r})."
         )
     return array.rename(held[0] or usual)
@@ -126,10 +126,11 @@ def _open_named_array(usual: str, array: Any) -> Layer:
         raise SceneError(f"Give {usual} as a file or a DataArray, not a {type(array).__name__}.")
     from snowdepth.scenes.readers.xarray import open_array
 
-    layer = open_array(usual, array := with_name(array, usual))
-    if (name := implied_name("", [str(array.name)], usual, [])) != usual:
-        raise SceneError(f"By its name, {layer.file} holds {LABELS[name]} and not depth.")
-    return layer
+    array = with_name(array, usual)
+    given = implied_name(array.name, [array.name], usual, [])
+    if (name := identify(given)[0]) != usual:
+        raise SceneError(f"By its name, the array {array.name!r} holds {LABELS[name]}, not depth.")
+    return open_array(given, array)
 
 
 def survey_named(layer: Layer, grid: Grid, grid_source: Layer) -> float:

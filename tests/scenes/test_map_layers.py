@@ -41,7 +41,7 @@ def test_a_depth_map_keeps_its_interval_and_its_notes(fake, tmp_path, change):
     path = snowdepth.map_scene(scene, fake, tmp_path / "depth.tif").map
     depth = change(snowdepth.map_scene(scene, fake))
     expected = summarize_map(path, BASIN, dem=dem, bands=100)
-    in_feet = (opened(dem) / 0.3048).rename("elevation_ft")
+    in_feet = (opened(dem) / 0.3048).rename("usgs_3dep_ft")
     found = summarize_map(depth, BASIN, dem=in_feet, bands=100)
     assert (expected.upper_m3 > expected.volume_m3).any()
     assert_frame_equal(found, expected, rtol=1e-5)
@@ -52,10 +52,11 @@ def test_a_depth_map_keeps_its_interval_and_its_notes(fake, tmp_path, change):
 
 def test_a_lone_array_is_known_by_its_name_and_unit(tmp_path):
     array = opened(write_raster(tmp_path / "a.tif", np.full((10, 10), 1.5)))
-    for same in array, (100 * array).rename("depth_cm"), (100 * array).assign_attrs(units="cm"):
+    named = (100 * array).rename("depth_cm"), (array / 0.3048).rename("aso_lidar_ft")
+    for same in array, *named, (100 * array).assign_attrs(units="cm"):
         totals = summarize_map(same, BASIN)
         assert totals["mean"][0] == pytest.approx(1.5) and "water_m3" not in totals
-    for water in array.rename("ASO_SWE"), (1000 * array).rename("swe_mm"):
+    for water in array.rename("ASO_SWE"), (1000 * array).rename("ASO_swe_mm"):
         assert summarize_map(water, BASIN).water_m3[0] == pytest.approx(totals.volume_m3[0])
     with pytest.raises(SnowdepthError, match=r"name it snow_depth_cm[^=]*$"):
         summarize_map(100 * array, BASIN)

@@ -17,8 +17,9 @@ def is_cut_short(dataset: DatasetReader) -> bool:
 
 def _is_short_envi(dataset: DatasetReader, path: Path) -> bool:
     header = dataset.tags(ns="ENVI")
+    start = int(text) if (text := header.get("header_offset", "")).isdecimal() else 0
     pixels = dataset.count * dataset.height * dataset.width
-    whole = int(header.get("header_offset", 0)) + pixels * np.dtype(dataset.dtypes[0]).itemsize
+    whole = start + pixels * np.dtype(dataset.dtypes[0]).itemsize
     return bool(header.get("file_compression", "0") == "0" and path.stat().st_size < whole)
 
 
