@@ -1,9 +1,10 @@
 """The layers of a depth, change or season map, from a file or from xarray."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
@@ -34,7 +35,8 @@ class MapLayers(NamedTuple):
     # For each date: the values, then any lower and upper bounds, then any status.
     steps: list[list[Layer]]
     dates: list[pd.Timestamp]  # empty for a map with no time axis
-    first_day: np.datetime64  # from which a season's changes are counted
+    # Reads the day from which a season's changes are counted, which only scoring needs.
+    first_day: Callable[[], np.datetime64]
     tags: dict[str, str]
     total: "MapSource | None"  # a season's SWE, if its change was taken
 
@@ -106,10 +108,8 @@ def _from_file(source: File, stack: ExitStack, notes: list[str]) -> MapLayers:
     steps: list[list[Layer]] = [
         [replace(each, band=each.band + at) for each in layers] for at in range(len(dates) or 1)
     ]
-    first_day = _first_pass(file) if dates else NO_DAY
-    return MapLayers(
-        file, name, steps, dates, first_day, tags, f"{file}:swe" if has_total else None
-    )
+    total = f"{file}:swe" if has_total else None
+    return MapLayers(file, name, steps, dates, partial(_first_pass, file), tags, total)
 
 
 def _dates(dataset: DatasetReader, file: str) -> list[pd.Timestamp]:
@@ -166,8 +166,11 @@ def _from_arrays(data: "xr.Dataset | xr.DataArray", stack: ExitStack) -> MapLaye
         ]
         for each in maps or [dataset]
     ]
-    passes = arrays.dates_of(dataset.get("time_bounds"))
-    first_day = np.datetime64(min(passes).date(), "D") if passes else NO_DAY
+
+    def first_day() -> np.datetime64:
+        passes = arrays.dates_of(dataset.get("time_bounds"))
+        return np.datetime64(min(passes).date(), "D") if passes else NO_DAY
+
     total = dataset.drop_vars(picked) if name == "swe_change" and "swe" in names else None
     tags = arrays.text_attributes(dataset[picked].attrs | dataset.attrs)
     return MapLayers(steps[0][0].file, name, steps, dates, first_day, tags, total)

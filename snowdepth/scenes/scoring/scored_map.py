@@ -27,7 +27,7 @@ class ScoredMap:
         self.days, self.first_day = np.array([NO_DAY]), NO_DAY
         if self._map.dates:
             self.days = np.array(self._map.dates, "M8[D]")
-            self.first_day = self._map.first_day
+            self.first_day = self._map.first_day()
         elif self.name != TARGET:
             with suppress(ValueError):
                 passes = np.array([x[:10] for x in self._map.layers[0].provenance.dates], "M8[D]")
