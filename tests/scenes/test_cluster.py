@@ -88,17 +88,22 @@ def test_a_worker_killed_midway_and_the_model_sent_once(cluster, tmp_path):
     )
     finished_by, task_sizes = {}, []
 
+    class Weigh(distributed.SchedulerPlugin):
+        """Every task as it is sent out, since at any one moment the scheduler may hold none."""
+
+        def transition(self, key, start, finish, *args, **kwargs):
+            if finish == "processing":
+                task = cluster.scheduler.tasks[key]
+                task_sizes.append(len(distributed.protocol.pickle.dumps(task.run_spec)))
+
     def kill_one(step, done, total):
         if step == "Mapping" and done == total // 2:
             finished_by.update(
                 cluster.client.run(lambda dask_worker: dask_worker.state.executed_count)
             )
-            tasks = list(cluster.scheduler.tasks.values())
-            task_sizes.extend(
-                len(distributed.protocol.pickle.dumps(task.run_spec)) for task in tasks
-            )
             cluster.workers[0].kill()
 
+    cluster.scheduler.add_plugin(Weigh())
     options = {"window_size": 16, "extrapolate": True, "transfer": True}
     map_scene(
         scene, model, tmp_path / "dask.tif", scheduler=cluster.address, progress=kill_one, **options
@@ -106,7 +111,7 @@ def test_a_worker_killed_midway_and_the_model_sent_once(cluster, tmp_path):
     map_scene(scene, model, tmp_path / "local.tif", extrapolate=True, transfer=True)
     assert_array_equal(read_bands(tmp_path / "dask.tif"), read_bands(tmp_path / "local.tif"))
     assert len(finished_by) == 2 and len(cluster.client.nthreads()) == 1
-    assert max(task_sizes) < 2000
+    assert len(task_sizes) >= 100 and max(task_sizes) < 2000
 
 
 def test_an_address_that_is_no_scheduler(tmp_path, fake):
