@@ -6,6 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import rasterio
+import rioxarray
 from affine import Affine
 from click.testing import CliRunner
 
@@ -183,3 +184,8 @@ def write_hyp3(folder, shape=(6, 8), changes=None, name=HYP3, zipped=False):
         shutil.rmtree(product)
         return archive
     return product
+
+
+def opened(path, **options):
+    with rioxarray.open_rasterio(path, **options) as array:
+        return array.load()

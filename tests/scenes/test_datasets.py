@@ -2,7 +2,6 @@ import dask
 import numpy as np
 import pytest
 import rasterio
-import rioxarray
 import xarray as xr
 
 import snowdepth
@@ -10,7 +9,7 @@ from snowdepth import SnowdepthError, evaluate_map, map_scene, open_scene
 from snowdepth.features.derivations import Derivation
 from snowdepth.features.provenance import Provenance
 from tests.fakes import DATES, RADAR, publish_fake
-from tests.scenes.rasters import UTM, grid_at, radar_layers, read_bands, write_raster
+from tests.scenes.rasters import UTM, grid_at, opened, radar_layers, read_bands, write_raster
 
 # rioxarray's own.
 pytestmark = pytest.mark.filterwarnings("ignore:Use `@` matmul:PendingDeprecationWarning")
@@ -30,11 +29,6 @@ def layers(files):
 def expected(files, fake, tmp_path_factory):
     path = tmp_path_factory.mktemp("map") / "map.tif"
     return read_bands(map_scene(open_scene(layers=files), fake, path).map)
-
-
-def opened(path, **options):
-    with rioxarray.open_rasterio(path, **options) as array:
-        return array.load()
 
 
 def bands(answers):

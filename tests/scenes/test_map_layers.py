@@ -3,24 +3,18 @@
 import numpy as np
 import pytest
 import rasterio
-import rioxarray
 import xarray as xr
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 import snowdepth
 from snowdepth import SnowdepthError, evaluate_map, open_scene, sample_scene, summarize_map
 from tests.retrieval.winters import winter
-from tests.scenes.rasters import radar_layers, write_map, write_raster
+from tests.scenes.rasters import opened, radar_layers, write_map, write_raster
 from tests.scenes.zones.basins import box, frame
 
 # rioxarray's own.
 pytestmark = pytest.mark.filterwarnings("ignore:Use `@` matmul:PendingDeprecationWarning")
 BASIN = frame(box(5, 5, 95, 95))
-
-
-def opened(path, **options):
-    with rioxarray.open_rasterio(path, **options) as array:
-        return array.load()
 
 
 def ramp(path, low, high):
